@@ -1,0 +1,1 @@
+"""Tenants, sources and documents; the queue, the pipeline and the change feed."""

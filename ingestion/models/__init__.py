@@ -1,0 +1,27 @@
+from sluice.ingestion.models.documents import Document, Passage, Source, Trash, Version
+from sluice.ingestion.models.ledgers import Activity, Change, Clock, Ledger, Tally
+from sluice.ingestion.models.statuses import RUNNING, Attempt, IndexingStatus, State
+from sluice.ingestion.models.syncs import Sync
+from sluice.ingestion.models.tenants import ApiKey, Member, Plan, Tenant
+
+__all__ = [
+    "RUNNING",
+    "Activity",
+    "ApiKey",
+    "Attempt",
+    "Change",
+    "Clock",
+    "Document",
+    "IndexingStatus",
+    "Ledger",
+    "Member",
+    "Passage",
+    "Plan",
+    "Source",
+    "State",
+    "Sync",
+    "Tally",
+    "Tenant",
+    "Trash",
+    "Version",
+]

@@ -1,0 +1,29 @@
+import os
+import time
+from typing import ClassVar, Self, TypeVar
+from uuid import UUID
+
+from django.db import models, router
+
+M = TypeVar("M", bound=models.Model)
+
+
+def ordered_uuid() -> UUID:
+    """A version 7 UUID: it starts with the time, so new rows land at the end of each index."""
+    bits = time.time_ns() // 1_000_000 << 80 | int.from_bytes(os.urandom(10))
+    return UUID(int=bits & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62)
+
+
+class PrimaryManager(models.Manager[M]):
+    """Reads from the primary: a replica that lags would look like a restored database."""
+
+    def get_queryset(self) -> models.QuerySet[M]:
+        rows = super().get_queryset()
+        return rows if self._db else rows.using(router.db_for_write(self.model))
+
+
+class Record(models.Model):
+    objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
+
+    class Meta:
+        abstract = True

@@ -1,0 +1,1 @@
+"""The queue: who runs next, on which worker, and what happens when one dies."""

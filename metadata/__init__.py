@@ -1,0 +1,1 @@
+"""Values, filters and schemas; the indexes; search."""

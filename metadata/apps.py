@@ -1,0 +1,9 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class MetadataConfig(AppConfig):
+    name = "sluice.metadata"
+    label = "sluice_metadata"
+    verbose_name = _("Sluice metadata")
+    default_auto_field = "django.db.models.BigAutoField"

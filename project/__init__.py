@@ -1,0 +1,1 @@
+"""A ready site around Sluice. It is not part of the wheel."""

@@ -1,0 +1,1 @@
+"""Multi-tenant document ingestion and search for Django."""
