@@ -1,10 +1,12 @@
+import uuid
+
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.expressions
-import sluice.ingestion.models.base
-import uuid
 from django.conf import settings
 from django.db import migrations, models
+
+import sluice.ingestion.models.base
 
 
 class Migration(migrations.Migration):
