@@ -1,0 +1,45 @@
+from io import StringIO
+
+import pytest
+
+from sluice.ingestion.tables import delimited_rows, header_index
+
+
+def rows_of(text):
+    return list(delimited_rows(StringIO(text, newline="")))
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("a,b\n1,2\n", ["1", "2"]),
+        ("a;b\n1,5;2,5\n3,5;4,5\n", ["3,5", "4,5"]),
+        ("Prices, net\n\na;b\n1,5;2,5\n", ["1,5", "2,5"]),
+        ("a,tags\n1,x;y\n2,y;z\n", ["2", "y;z"]),
+        ("a\tb\n\tx, y\n", ["", "x, y"]),
+        ('a, b\r1, "x, y"\r', ["1", "x, y"]),
+        ("sep=;\na,b;c\n1,2;3\n", ["1,2", "3"]),
+        ("a\nb\nc\nd\ne; f\n", ["e; f"]),
+    ],
+)
+def test_the_separator_is_found(text, last):
+    assert rows_of(text)[-1] == last
+
+
+@pytest.mark.parametrize(
+    ("text", "index"),
+    [
+        ("name,year\nDune,1965\n", 0),
+        ("Our books,\n,\nname,year\nDune,1965\n", 2),
+        ("# Exported: Monday, at noon\nname,author,city\nDune,Herbert,Tacoma\n", 1),
+        ("Exported,Monday\n\nname,author,city\nDune,Herbert,Tacoma\n", 2),
+        ("Details,,Values\nname,author,year\nDune,Herbert,1965\n", 1),
+        (",name,year\n0,Dune,1965\n1,Emma,1815\n", 0),
+        ("name,author,\nDune,Herbert,lent out\nEmma,Austen,\n", 0),
+        ("#,name\n1,Dune\n", 0),
+        ("name\nDune\n", 0),
+        ("", 0),
+    ],
+)
+def test_the_header_is_found_below_titles(text, index):
+    assert header_index(rows_of(text)) == index
