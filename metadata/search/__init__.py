@@ -1,0 +1,1 @@
+"""Search over a tenant's published passages."""
