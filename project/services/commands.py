@@ -1,0 +1,19 @@
+"""The command lines of the ready site's processes, to be run in the checkout."""
+
+import sys
+
+WARM_WORKER = "sluice.ingestion.queue.worker.Worker"
+
+
+def manage(*arguments: str) -> list[str]:
+    return [sys.executable, "manage.py", *arguments]
+
+
+def worker() -> list[str]:
+    queues = ["sluice-priority", "sluice"]
+    return manage("rqworker", *queues, "--worker-class", WARM_WORKER, "--verbosity", "0")
+
+
+def web_server(port: int) -> list[str]:
+    config = ["--config", "python:project.gunicorn"]
+    return [sys.executable, "-m", "gunicorn", *config, "--bind", f"127.0.0.1:{port}"]
