@@ -1,0 +1,1 @@
+"""The HTTP API: what every endpoint shares, and the endpoints of ingestion."""
