@@ -4,9 +4,9 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.urls import include, path
+from django.urls import URLPattern, include, path
 from django.views.generic import RedirectView
-from django_rq.urls import get_admin_urlpatterns
+from django_rq import urls as rq_urls
 
 View = Callable[..., HttpResponse]
 
@@ -21,10 +21,14 @@ def for_superusers(view: View) -> View:
 
 
 admin.site.site_header = admin.site.site_title = "Sluice"
+rq_pages = [
+    URLPattern(page.pattern, for_superusers(page.callback), name=page.name)
+    for page in rq_urls.urlpatterns
+]
 
 urlpatterns = [
     path("", RedirectView.as_view(url="/sources/dashboard")),
     path("admin/", admin.site.urls),
-    path("django-rq/", include((get_admin_urlpatterns(view_wrapper=for_superusers), "django_rq"))),
+    path("django-rq/", include((rq_pages, "django_rq"))),
     path("", include("sluice.urls")),
 ]
