@@ -4,6 +4,7 @@ An index only filters and scores. Analysis, calibration, fusion, highlights, gro
 back through the database are the same for every index.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,10 @@ from sluice.ingestion.embedding.base import Floats
 # Lucene's BM25, and its defaults: a term adds idf * tf / (tf + K1 * (1 - B + B * length / mean)).
 K1 = 1.2
 B = 0.75
+
+
+def idf(frequency: int, passages: int) -> float:
+    return math.log(1 + (passages - frequency + 0.5) / (frequency + 0.5))
 
 
 class PassageRecord(NamedTuple):

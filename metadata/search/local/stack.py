@@ -1,0 +1,93 @@
+"""Segments on top of each other, the oldest first, and when to merge them."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+from pyroaring import AbstractBitMap
+
+from sluice.metadata.search.local.segments import Segment
+
+# Larger segments would search little faster, and keep a worker too long when they are merged.
+MAX_ROWS = 1 << 17
+# A segment is written again when this share of its rows has been replaced.
+MAX_DEAD = 0.25
+
+
+class Stack:
+    """Rows count on from one segment to the next."""
+
+    def __init__(self, segments: Iterable[Segment] = ()) -> None:
+        self.segments = tuple(segments)
+        self._firsts = list(accumulate(map(len, self.segments), initial=0))
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
+
+    def __iter__(self) -> Iterator[tuple[Segment, slice]]:
+        return zip(self.segments, map(slice, self._firsts, self._firsts[1:]), strict=True)
+
+    @cached_property
+    def ids(self) -> NDArray[np.int64]:
+        return np.concatenate([segment.ids for segment in self.segments])
+
+    @cached_property
+    def numbers(self) -> NDArray[np.intp]:
+        return np.concatenate([segment.numbers for segment in self.segments], dtype=np.intp)
+
+    @cached_property
+    def mean_length(self) -> float:
+        return sum(float(segment.lengths.sum()) for segment in self.segments) / len(self) or 1
+
+    @cached_property
+    def _past_last_number(self) -> int:
+        return int(self.numbers.max(initial=0)) + 1
+
+    @cached_property
+    def live(self) -> NDArray[np.bool_]:
+        """The rows that no later segment replaces."""
+        live = np.empty(len(self), np.bool_)
+        current = np.ones(self._past_last_number + 1, np.bool_)
+        for segment, rows in reversed(list(self)):
+            live[rows] = current.take(self.numbers[rows])
+            current.put(segment.replaces, False, mode="clip")
+        return live
+
+    def rows_of(self, numbers: AbstractBitMap) -> NDArray[np.bool_]:
+        """The live rows of these documents."""
+        chosen = np.zeros(self._past_last_number + 1, np.bool_)
+        chosen.put(np.frombuffer(numbers.to_array(), np.uint32), True, mode="clip")
+        return chosen.take(self.numbers) & self.live
+
+    def plus(self, segment: Segment) -> "Stack":
+        return Stack([*self.segments, segment])
+
+    def merged(self, start: int, stop: int) -> "Stack":
+        """With these neighbours made one, and their replaced rows left out."""
+        run = list(self)[start:stop]
+        replaces = np.unique(np.concatenate([segment.replaces for segment, _ in run]))
+        joined = Segment.join(
+            [segment.only(self.live[rows]) for segment, rows in run],
+            replaces if start else replaces[:0],
+        )
+        return Stack([*self.segments[:start], joined, *self.segments[stop:]])
+
+    def due_for_merging(self, first: int = 0) -> tuple[int, int] | None:
+        """The next segments to merge, among those from `first` on.
+
+        One joins its successors once they are half its size. So there are few segments, and a row
+        is copied only a few times however many come after it.
+        """
+        if len(self.segments) <= first:
+            return None
+        sizes = [int(np.count_nonzero(self.live[rows])) for _, rows in self]
+        for last in reversed(range(first, len(sizes))):
+            start, total = last, sizes[last]
+            while start > first and sizes[start - 1] <= min(2 * total + 64, MAX_ROWS - total):
+                start -= 1
+                total += sizes[start]
+            if start < last or sizes[last] < (1 - MAX_DEAD) * len(self.segments[last]):
+                return start, last + 1
+        return None
