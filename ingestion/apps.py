@@ -1,5 +1,8 @@
 from django.apps import AppConfig
+from django.core import checks
 from django.utils.translation import gettext_lazy as _
+
+from sluice.ingestion.checks import check_set_up
 
 
 class IngestionConfig(AppConfig):
@@ -7,3 +10,6 @@ class IngestionConfig(AppConfig):
     label = "sluice_ingestion"
     verbose_name = _("Sluice ingestion")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        checks.register(check_set_up, "sluice")

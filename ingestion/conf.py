@@ -1,7 +1,7 @@
 """Every key of the `SLUICE` setting, with its default."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -61,7 +61,9 @@ class Settings:
 
 @cache
 def conf() -> Settings:
-    return Settings(**getattr(settings, "SLUICE", {}))
+    # A system check names an unknown key; raising here would stop the start before it could.
+    given = getattr(settings, "SLUICE", {})
+    return Settings(**{key.name: given[key.name] for key in fields(Settings) if key.name in given})
 
 
 @receiver(setting_changed)

@@ -1,5 +1,6 @@
 """The ready site. The environment variables that it reads are listed in docs/operations.md."""
 
+import json
 import os
 from typing import Any
 from urllib.parse import quote
@@ -46,11 +47,15 @@ SLUICE: dict[str, Any] = {
     "METRICS_TOKEN": os.environ.get("SLUICE_METRICS_TOKEN") or None,
     "FOLDER_ROOTS": _listed("SLUICE_FOLDER_ROOTS", os.pathsep),
 }
-if os.environ.get("SLUICE_EMBEDDER", "").lower() == "none":
-    SLUICE["EMBEDDER"] = None
+if _embedder := os.environ.get("SLUICE_EMBEDDER"):
+    SLUICE["EMBEDDER"] = None if _embedder.lower() == "none" else {"BACKEND": _embedder}
 for _engine in ("elasticsearch", "opensearch"):
     if _url := os.environ.get(f"{_engine.upper()}_URL"):
         SLUICE["INDEX"] = {"BACKEND": _engine, "OPTIONS": {"url": _url}}
+try:
+    SLUICE |= json.loads(os.environ.get("SLUICE_SETTINGS") or "{}")
+except (ValueError, TypeError) as error:
+    raise SystemExit(f"SLUICE_SETTINGS must be a JSON object: {error}") from error
 
 LOGGING = {
     "version": 1,

@@ -4,6 +4,7 @@ from django.urls import include, path
 
 app_name = "sluice"
 urlpatterns = [
+    path("api/v1/", include("sluice.metadata.monitoring.urls")),
     path("api/v1/", include("sluice.metadata.api.urls")),
     path("api/v1/", include("sluice.ingestion.api.urls")),
     path("sources/", include("sluice.dashboard.urls")),

@@ -14,6 +14,8 @@ def worker() -> list[str]:
     return manage("rqworker", *queues, "--worker-class", WARM_WORKER, "--verbosity", "0")
 
 
-def web_server(port: int) -> list[str]:
+def web_server(address: int | str) -> list[str]:
+    """`address` is a port of loopback, or any of gunicorn's addresses."""
+    bind = f"127.0.0.1:{address}" if isinstance(address, int) else address
     config = ["--config", "python:project.gunicorn"]
-    return [sys.executable, "-m", "gunicorn", *config, "--bind", f"127.0.0.1:{port}"]
+    return [sys.executable, "-m", "gunicorn", *config, "--bind", bind]

@@ -1,0 +1,1 @@
+"""Health, metrics and status, for whoever operates the site. They span all tenants."""
