@@ -15,8 +15,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from sluice.ingestion.api.access import identify
-from sluice.ingestion.api.bodies import JsonParser, JsonRenderer
+from sluice.ingestion.api.bodies import JsonParser, JsonRenderer, check_length
 from sluice.ingestion.api.faults import (
+    ErrorSerializer,
     InternalError,
     MethodNotAllowed,
     UnsupportedMediaType,
@@ -24,6 +25,8 @@ from sluice.ingestion.api.faults import (
 )
 from sluice.ingestion.api.routing import route
 from sluice.ingestion.api.strict import StrictSerializer
+from sluice.ingestion.api.throttling import count_request
+from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Forbidden, Invalid, SluiceError
 from sluice.ingestion.models import Tenant
 from sluice.ingestion.scopes import Scope
@@ -69,11 +72,13 @@ class PublicView(APIView):
     renderer_classes = (JsonRenderer,)
     content_negotiation_class: Any = _AlwaysJson
     versioning_class = None
-    schema = None
+    schema = None  # keeps the endpoint out of the host's own description
+    error_serializer: type = ErrorSerializer  # describes what `error_response` sends
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         if request.method not in self.allowed_methods:
             raise MethodNotAllowed(f"This address takes {', '.join(self.allowed_methods)}.")
+        check_length(request._request)
 
     def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return Response(status=204)
@@ -118,13 +123,20 @@ class TenantView(PublicView):
             return
         caller = identify(request._request)
         self.tenant, self.scope = caller.tenant, caller.scope
+        if limit := caller.requests_per_minute or conf().REQUESTS_PER_MINUTE:
+            allowance = count_request(caller.identity, limit)
+            self.headers |= allowance.headers()
+            allowance.check()
         if self.writes and request.method not in ("GET", "HEAD") and not caller.may_write:
             raise Forbidden("Your access is read-only.", code="read_only")
-        self._refuse_stray_query(request)
+        self._refuse_strays(request)
 
-    def _refuse_stray_query(self, request: Request) -> None:
-        """An ignored `?filter=` would mean no filter."""
-        handler = getattr(self, str(request.method).lower())
-        if request.query_params and not getattr(handler, "description", {}).get("parameters"):
+    def _refuse_strays(self, request: Request) -> None:
+        """An ignored `?filter=` would mean no filter, and an ignored `dry_run` a real run."""
+        described = getattr(getattr(self, str(request.method).lower()), "description", {})
+        if request.query_params and not described.get("parameters"):
             name = next(iter(request.query_params))[:100]
             raise Invalid(f"{name}: This request takes no query parameters.", path=name)
+        bodiless = request.method in ("GET", "DELETE") or described.get("request", True) is None
+        if bodiless and request._request.content_type == JsonParser.media_type and request.data:
+            raise Invalid("This request takes no body.")

@@ -1,4 +1,4 @@
-"""Reads and writes JSON, within Sluice's limits rather than the host's."""
+"""Reads bodies and writes JSON, within Sluice's limits rather than the host's."""
 
 import json
 import math
@@ -8,17 +8,38 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 import orjson
+from django.http import HttpRequest
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.utils.encoders import JSONEncoder
 
-from sluice.ingestion.conf import conf
-from sluice.ingestion.errors import Invalid, TooLarge
+from sluice.ingestion.conf import MB, conf
+from sluice.ingestion.errors import Invalid, SluiceError, TooLarge
 
+FORM_BYTES = 2 * MB  # room for the fields beside a file
 MAX_JSON_DEPTH = 128
 # Parsed, a value takes up to 30 times the bytes that it was sent in.
 MAX_JSON_VALUES = 2_000_000
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+
+
+class LengthRequired(SluiceError):
+    status = 411
+    code = "length_required"
+
+
+def check_length(request: HttpRequest) -> None:
+    """Refuse a body that is too large, before any of it is read."""
+    declared = request.META.get("CONTENT_LENGTH") or ""
+    if not declared.isdecimal():
+        # Django takes such a body for an empty one, which would choose every document.
+        if "Transfer-Encoding" in request.headers:
+            raise LengthRequired("Send the body with a Content-Length, not in chunks.")
+    elif request.content_type == "multipart/form-data":
+        if int(declared) > conf().MAX_FILE_BYTES + FORM_BYTES:
+            raise TooLarge(f"The file is larger than {conf().MAX_FILE_BYTES:,} bytes.")
+    elif int(declared) > conf().MAX_BODY_BYTES:
+        raise TooLarge(f"The body is larger than {conf().MAX_BODY_BYTES:,} bytes.")
 
 
 def read_json(sent: bytes | str, path: str | None = None) -> Any:
@@ -81,11 +102,7 @@ class JsonParser(BaseParser):
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
-        limit = conf().MAX_BODY_BYTES
-        sent = stream.read(limit + 1)
-        if len(sent) > limit:
-            raise TooLarge(f"The body is larger than {limit:,} bytes.")
-        return read_json(sent)
+        return read_json(stream.read())
 
 
 class JsonRenderer(BaseRenderer):

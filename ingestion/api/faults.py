@@ -1,16 +1,23 @@
 """Gives every failure of a request the one shape of `SluiceError`."""
 
 import logging
+from typing import Any
 
 from django.core.exceptions import PermissionDenied, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, UnreadablePostError
-from rest_framework import exceptions
+from rest_framework import exceptions, serializers
 
 from sluice.ingestion.api.strict import first_fault
 from sluice.ingestion.errors import Forbidden, Invalid, NotFound, SluiceError, Unavailable
 
 logger = logging.getLogger("sluice.api")
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField(help_text="Stable, for programs.")
+    message = serializers.CharField(help_text="For people.")
+    path = serializers.CharField(required=False, help_text="Where in the request the fault is.")
 
 
 class MethodNotAllowed(SluiceError):

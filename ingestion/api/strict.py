@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
+from django.core.validators import MaxLengthValidator
 from django.http import QueryDict
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
@@ -21,6 +22,23 @@ _JSON_TYPES: list[tuple[type, tuple[type, ...], str]] = [
     (serializers.UUIDField, (str,), "text"),
     (serializers.ListField, (list,), "a list"),
 ]
+
+
+class TextField(serializers.CharField):
+    """Text as it was sent. CharField trims it, and checks it character by character in Python."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(trim_whitespace=False, **options)
+        self.validators = [each for each in self.validators if isinstance(each, MaxLengthValidator)]
+
+
+class ObjectField(serializers.Field[Any, Any, Any, Any]):
+    """A JSON object, passed on as it is."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValidationError("Expected an object.")
+        return data
 
 
 class StrictSerializer(serializers.Serializer[Any]):
@@ -46,6 +64,9 @@ class StrictSerializer(serializers.Serializer[Any]):
             field = self.fields[name]
             if not isinstance(data, QueryDict):
                 _check_type(name, field, value)
+            elif value == "" and not getattr(field, "allow_blank", False):
+                # DRF would take it for left out, and `?source=` would choose every source.
+                raise ValidationError({name: ["This may not be blank."]})
             elif len(data.getlist(name)) > 1 and not isinstance(field, serializers.ListField):
                 raise ValidationError({name: ["Give this only once."]})
         return super().to_internal_value(data)

@@ -1,0 +1,1 @@
+"""The endpoints of ingestion. Each reads a request, calls one function and describes the result."""
