@@ -67,10 +67,10 @@ class OpenAIEmbedder(Embedder):
 
         split = [windows(text, most) for text in texts]
         inputs = [prefix + window for pieces in split for window in pieces]
-        vectors: list[list[float]] = []
+        vectors: list[Floats] = []
         try:
             for start in range(0, len(inputs), self.batch_size):
-                vectors += self._request(inputs[start : start + self.batch_size])
+                vectors.extend(self._request(inputs[start : start + self.batch_size]))
         except TooLong as error:
             longest = max(len(window) for pieces in split for window in pieces)
             if longest <= SMALLEST_WINDOW:
@@ -83,16 +83,18 @@ class OpenAIEmbedder(Embedder):
         rest = iter(vectors)
         return np.array([blend(list(islice(rest, len(pieces)))) for pieces in split], np.float32)
 
-    def _request(self, inputs: list[str]) -> list[list[float]]:
+    def _request(self, inputs: list[str]) -> Floats:
         client = self._client()
+        import numpy as np
         import openai
 
         options: dict[str, Any] = {"dimensions": self.dimensions} if self.dimensions else {}
         try:
             reply = client.embeddings.create(model=self.model, input=inputs, **options)
             by_index = {item.index: item.embedding for item in reply.data}
-            vectors = [by_index[i] for i in range(len(inputs))]
-            (_,) = {len(vector) for vector in vectors}
+            vectors = np.array([by_index[i] for i in range(len(inputs))], np.float32)
+            if vectors.ndim != 2 or not vectors.size:
+                raise ValueError
         except openai.APIStatusError as error:
             raise _refusal(error) from error
         except openai.APIConnectionError as error:
@@ -108,10 +110,11 @@ class OpenAIEmbedder(Embedder):
                 from openai import OpenAI
             except ImportError as error:
                 raise not_installed(error, "openai") from error
+            openai_key = None if self.base_url else os.environ.get("OPENAI_API_KEY")
             self._clients[os.getpid()] = OpenAI(
                 base_url=self.base_url,
                 # The client insists on a key, which local servers ignore.
-                api_key=self.api_key or os.environ.get("OPENAI_API_KEY") or "none",
+                api_key=self.api_key or openai_key or "none",
                 timeout=self.timeout,
                 max_retries=0,  # the queue waits without holding a worker
             )

@@ -34,7 +34,10 @@ JOINER = r"[-_./:@\u2010-\u2013\uff0d]"
 RUN = re.compile(rf"([{UNSPACED}]+)|{WORD.pattern}(?:{JOINER}{WORD.pattern})*")
 # Words that are joined as in INV-2024-001, user_id or a@b.org, not as in "well-known"
 IDENTIFIER = re.compile(r"[\d_.@]|^[^a-z]*$")
-WORD_BY_ITSELF = re.compile(f"[{HAN}\uac00-\ud7a3]")
+IDEOGRAPH = re.compile(f"[{HAN}]")
+SYLLABLE = re.compile("[\uac00-\ud7a3]")
+# Two ideographs on their own are one word: 東京 should not find 京都.
+COMPOUND = re.compile(f"(?<![{UNSPACED}])[{HAN}]{{2}}(?![{UNSPACED}])")
 SUFFIX = re.compile(r"'(s|d|m|ll|re|ve)$")
 ELISION = re.compile(r"^(l|d|j|m|n|s|t|c|qu|dell|nell|all|un)'")
 STRIP = re.compile(f"[{IGNORED}\u0640']")
@@ -77,7 +80,8 @@ class Analyzer:
 
     def query_terms(self, query: str) -> list[str]:
         """The distinct terms, without filler words unless there is nothing else."""
-        found = list(self._tokens(query))
+        halves = {(at, at + 1) for word in COMPOUND.finditer(query) for at in range(*word.span())}
+        found = [token for token in self._tokens(query) if token[1:] not in halves]
         shouted = query.isupper()
         telling = [
             term
@@ -179,7 +183,9 @@ def _pairs(run: str, start: int) -> Iterator[tuple[str, int, int]]:
             letters.append((unicodedata.normalize("NFKC", letter), at, at + 1))
     for (first, begin, _), (second, _, end) in zip(letters, letters[1:], strict=False):
         yield first + second, begin, end
-    yield from (one for one in letters if len(letters) == 1 or WORD_BY_ITSELF.match(one[0]))
+    if len(letters) == 1 or SYLLABLE.match(letters[0][0]):  # a Korean word starts with its stem
+        yield letters.pop(0)
+    yield from (one for one in letters if IDEOGRAPH.match(one[0]))
 
 
 def _places(text: str, chunk: str) -> Iterator[int]:

@@ -1,11 +1,11 @@
 """A segment holds the passages of some documents. It never changes, in memory or on disk."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from secrets import token_hex
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,11 @@ class Segment:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def arrays(self) -> Iterator[NDArray[Any]]:
+        yield from (self.ids, self.numbers, self.lengths, self.replaces, *self.postings)
+        for vectors in self.vectors.values():
+            yield from vectors
 
     @classmethod
     def build(cls, numbers: Collection[int], records: Iterable[PassageRecord]) -> Self:
