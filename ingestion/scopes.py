@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sluice.ingestion.errors import Invalid
+from sluice.ingestion.errors import Forbidden, Invalid
 from sluice.ingestion.rules import rules
 
 if TYPE_CHECKING:
@@ -37,3 +37,8 @@ def matcher(tenant: "Tenant", scope: Scope | None) -> Callable[["Document"], boo
         return lambda document: scope.allows(document.source)
     matches = rules().matcher(tenant, scope)
     return lambda document: scope.allows(document.source) and matches(document)
+
+
+def require(inside: Callable[["Document"], bool], document: "Document") -> None:
+    if not inside(document):
+        raise Forbidden("The document would lie outside your scope.", code="outside_scope")

@@ -18,16 +18,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Clock",
-            fields=[
-                ("queue", models.CharField(max_length=100, primary_key=True, serialize=False)),
-                ("used", models.FloatField(default=0)),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
             name="Document",
             fields=[
                 (
@@ -426,7 +416,9 @@ class Migration(migrations.Migration):
                 ("passages", models.BigIntegerField(default=0)),
                 ("embedder", models.CharField(blank=True, max_length=200)),
                 ("active", models.BooleanField(default=False)),
+                ("queue", models.CharField(blank=True, max_length=100)),
                 ("used", models.FloatField(default=0)),
+                ("reached", models.FloatField(default=0)),
                 ("pace", models.FloatField(null=True)),
             ],
         ),
@@ -749,9 +741,13 @@ class Migration(migrations.Migration):
             model_name="ledger",
             index=models.Index(
                 condition=models.Q(("active", True)),
-                fields=["used", "tenant"],
+                fields=["queue", "used", "tenant"],
                 name="sluice_next_up",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="ledger",
+            index=models.Index(fields=["queue", "reached"], name="sluice_queue_clock"),
         ),
         migrations.AddConstraint(
             model_name="change",

@@ -1,5 +1,5 @@
 from sluice.ingestion.models.documents import Document, Passage, Source, Trash, Version
-from sluice.ingestion.models.ledgers import Activity, Change, Clock, Ledger, Tally
+from sluice.ingestion.models.ledgers import Activity, Change, Ledger, Tally
 from sluice.ingestion.models.statuses import RUNNING, Attempt, IndexingStatus, State
 from sluice.ingestion.models.syncs import Sync
 from sluice.ingestion.models.tenants import ApiKey, Member, Plan, Tenant
@@ -10,7 +10,6 @@ __all__ = [
     "ApiKey",
     "Attempt",
     "Change",
-    "Clock",
     "Document",
     "IndexingStatus",
     "Ledger",

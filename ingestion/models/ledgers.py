@@ -28,29 +28,26 @@ class Ledger(Record):
     embedder = models.CharField(max_length=200, blank=True)
 
     active = models.BooleanField(default=False)  # it may have work that is due or running
-    used = models.FloatField(default=0)  # seconds of worker time over weight, on its queue's Clock
+    queue = models.CharField(max_length=100, blank=True)  # its plan's, as last seen
+    # Seconds of worker time over weight. They compare only within one queue.
+    used = models.FloatField(default=0)
+    reached = models.FloatField(default=0)  # `used` when it was last picked
     pace = models.FloatField(null=True)  # seconds for a byte, lately: it sizes the next batch
 
     class Meta:
         indexes = [
             # Whose turn is it?
             models.Index(
-                fields=["used", "tenant"], condition=models.Q(active=True), name="sluice_next_up"
-            )
+                fields=["queue", "used", "tenant"],
+                condition=models.Q(active=True),
+                name="sluice_next_up",
+            ),
+            # How far has the queue got?
+            models.Index(fields=["queue", "reached"], name="sluice_queue_clock"),
         ]
 
     def __str__(self) -> str:
         return str(self.tenant)
-
-
-class Clock(Record):
-    """How far the tenants of one RQ queue have got in `Ledger.used`."""
-
-    queue = models.CharField(max_length=100, primary_key=True)
-    used = models.FloatField(default=0)
-
-    def __str__(self) -> str:
-        return self.queue
 
 
 class Change(Record):

@@ -38,11 +38,12 @@ class IndexingStatus(Record):
     not_before = models.DateTimeField(null=True)
     alone = models.BooleanField(default=False)  # its batch crashed, so it runs singly
 
-    # The worker that holds `token` has the document until `lease_until`.
+    # The worker that holds `token` has the document until `lease_until`. It may publish only while
+    # the state is a running one; after a cancellation or a new version it can only let go.
     token = models.CharField(max_length=32, blank=True)
     lease_until = models.DateTimeField(null=True)
 
-    progress = models.FloatField(_("progress"), default=0)  # the share of passages embedded
+    progress = models.FloatField(_("progress"), default=0)  # embedded, from the first passage on
     seconds = models.JSONField(default=dict)  # by stage, of the try under way
     # Why it failed, or why it is backing off
     error_code = models.CharField(_("cause"), max_length=50, blank=True)

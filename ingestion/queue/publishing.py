@@ -1,0 +1,145 @@
+"""Saves what a slice has done, in one transaction: publishes, stages, fails or lets go."""
+
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+from uuid import UUID
+
+from sluice.ingestion import rows, versions
+from sluice.ingestion.cleaning import clean_metadata
+from sluice.ingestion.errors import QuotaExceeded, SluiceError
+from sluice.ingestion.models import RUNNING, Document, IndexingStatus, Passage, State
+from sluice.ingestion.plans import check_quota
+from sluice.ingestion.queue import states
+from sluice.ingestion.queue.batches import OVERHEAD_BYTES, Batch
+from sluice.ingestion.queue.outcomes import Outcomes
+from sluice.ingestion.queue.pipeline import Work
+from sluice.ingestion.rules import rules
+from sluice.ingestion.writing import Write
+
+PUBLISHED_FIELDS = (
+    *("published", "pending", "passage_count", "media_type", "file_properties", "warnings"),
+)
+MAX_FRONT_MATTER_KEYS = 200
+
+
+def settle(write: Write, batch: Batch, done: list[Work], outcomes: Outcomes) -> None:
+    """Only documents that the batch's token still holds are touched."""
+    leased = IndexingStatus.objects.filter(pk__in=[each.pk for each in batch.documents])
+    state_of = dict(leased.filter(token=batch.token).values_list("pk", "state"))
+    held = {id_ for id_, state in state_of.items() if state in RUNNING}
+    if revoked := state_of.keys() - held:
+        leased.filter(pk__in=revoked).update(token="", lease_until=None)
+    statuses = [document.status for document in batch.documents if document.pk in held]
+    for status in statuses:
+        status.state = State.WAITING.value
+
+    began, kept = monotonic(), [work for work in done if work.document.pk in held]
+    _stage(kept)
+    share = (monotonic() - began) / max(1, len(kept))
+    ready = []
+    for work in kept:
+        status, version = work.document.status, work.document.latest
+        if version.passage_count and not isinstance(work.error, QuotaExceeded):
+            work.seconds["indexing"] += share
+        outcomes.spend(status, work.seconds)
+        status.alone |= work.suspect
+        if (missing := work.first_missing()) is not None and version.passage_count:
+            status.progress = missing / version.passage_count
+        elif work.error is None and _admit(write, work):
+            ready.append(work.document)
+            outcomes.complete(status)
+        if work.error is not None:
+            outcomes.fail(status, work.error)
+    _publish(write, ready)
+    _forget_start(batch, done)
+    states.save_released(statuses)
+    _learn_pace(write, batch, done)
+
+
+def _stage(done: list[Work]) -> None:
+    parsed = [each for each in done if each.parsed and not isinstance(each.error, QuotaExceeded)]
+    fresh = [work.document.latest for work in parsed]
+    if len(done) == 1 and parsed:  # only a document that runs singly can have been staged before
+        Passage.objects.filter(version=fresh[0]).delete()
+    rows.insert([passage for work in parsed for passage in work.passages])
+    rows.update(fresh, ["embedder", "passage_count", "findings"])
+    resumed = [passage for work in done if not work.parsed for passage in work.passages]
+    rows.update([passage for passage in resumed if passage.vector is not None], ["vector"])
+
+
+def _admit(write: Write, work: Work) -> bool:
+    """Count the passages in, unless another worker has used up the quota meanwhile."""
+    ledger, version = write.ledger, work.document.latest
+    more = (version.passage_count or 0) - work.document.passage_count
+    try:
+        check_quota(write.plan.max_passages, ledger.passages, more, "passages")
+    except QuotaExceeded as error:
+        work.error = error
+        return False
+    if ledger.embedder != version.embedder:
+        ledger.embedder = "" if ledger.passages else version.embedder
+    ledger.passages += more
+    return True
+
+
+def _publish(write: Write, documents: list[Document]) -> None:
+    superseded: list[UUID] = [each.published_id for each in documents if each.published_id]
+    with_front_matter = {
+        each.pk: each.latest.findings["front_matter"]
+        for each in documents
+        if each.front_matter or each.latest.findings["front_matter"]
+    }
+    for document in documents:
+        version = document.latest
+        document.published, document.pending = version, None
+        document.passage_count = version.passage_count or 0
+        document.media_type = version.findings["media_type"][:100]
+        document.file_properties = version.findings["properties"]
+        document.warnings = version.findings["warnings"]
+    write.note(documents, passages=True)
+    write.touch(documents, *PUBLISHED_FIELDS)
+    versions.drop(superseded)
+    # Read again, since users change metadata while a document is running
+    merged = list(Document.objects.select_related("source").filter(pk__in=with_front_matter))
+    for document in merged:
+        _merge_front_matter(document, with_front_matter[document.pk])
+    write.touch(merged, "metadata", "front_matter")
+
+
+def _merge_front_matter(document: Document, found: dict[str, Any]) -> None:
+    """What was sent wins. A file can't grant itself permissions, or break a declaration."""
+    source, checks = document.source, rules()
+    permissions = checks.keywords(source, document.metadata)
+    sent = versions.sent_metadata(document)
+    if checks.keywords(source, sent) != permissions:  # declared since the file was first read
+        sent = document.metadata
+    taken = {key.casefold() for key in sent}
+
+    def fits(more: dict[str, Any]) -> bool:
+        with suppress(SluiceError):
+            checks.validate(source, merged := clean_metadata(sent | more))
+            return checks.keywords(source, merged) == permissions
+        return False
+
+    offered = {key: value for key, value in found.items() if key.casefold() not in taken}
+    if not fits(offered):
+        # A value that an earlier version gave stays, as stored values do when a schema changes.
+        kept = {key: value for key, value in document.front_matter.items() if key in offered}
+        for key in list(offered)[:MAX_FRONT_MATTER_KEYS]:
+            if fits(more := kept | {key: offered[key]}):
+                kept = more
+        offered = kept
+    document.metadata, document.front_matter = sent | offered, offered
+
+
+def _forget_start(batch: Batch, done: list[Work]) -> None:
+    for document in batch.documents[len(done) :]:
+        if not document.status.seconds:
+            document.status.started_at = None
+
+
+def _learn_pace(write: Write, batch: Batch, done: list[Work]) -> None:
+    whole = [work for work in done if work.parsed and work.first_missing() is None]
+    if size := sum(work.document.size + OVERHEAD_BYTES for work in whole):
+        write.ledger.pace = (monotonic() - batch.began) / size

@@ -1,0 +1,57 @@
+"""Replacing and removing the versions of documents."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from sluice.ingestion import files, rows
+from sluice.ingestion.models import Document, Version
+from sluice.ingestion.writing import Write
+
+
+def drop(ids: Collection[UUID]) -> None:
+    """Delete versions with their passages, and each file that no other version shares."""
+    for chunk in rows.chunks(list(ids)):
+        versions = Version.objects.filter(pk__in=chunk)
+        stored = dict(versions.exclude(file="").values_list("file", "document"))
+        versions.only("pk").delete()
+        shared = Version.objects.filter(document__in=stored.values()).values_list("file", flat=True)
+        files.discard(stored.keys() - set(shared))
+
+
+def withdraw(write: Write, document: Document) -> None:
+    """Forget the published version and all that was read from it. The caller saves and drops."""
+    write.ledger.passages -= document.passage_count
+    write.note([document], passages=True)
+    document.metadata = sent_metadata(document)
+    document.published = None
+    document.passage_count = 0
+    document.file_properties, document.front_matter, document.warnings = {}, {}, []
+
+
+def sent_metadata(document: Document) -> dict[str, object]:
+    """The metadata without what came from the file's front matter."""
+    found = document.front_matter
+    return {key: value for key, value in document.metadata.items() if key not in found}
+
+
+def renew(write: Write, documents: list[Document]) -> None:
+    """Give each document a new pending version: its latest content, with today's chunking."""
+    latest = Version.objects.in_bulk([each.pending_id or each.published_id for each in documents])
+    superseded = [document.pending_id for document in documents if document.pending_id]
+    for document in documents:
+        old = latest[document.pending_id or document.published_id]
+        document.pending = Version(
+            document_id=document.pk,
+            file=old.file,
+            file_name=old.file_name,
+            text=old.text,
+            content_hash=old.content_hash,
+            size=old.size,
+            stamp=old.stamp,
+            chunk_size=document.source.chunk_size,
+            chunk_overlap=document.source.chunk_overlap,
+            created_at=write.now,
+        )
+    rows.insert([document.latest for document in documents])
+    rows.update(documents, ["pending"])
+    drop(superseded)
