@@ -11,7 +11,7 @@ from itertools import chain, islice, pairwise
 DELIMITERS = "\t;,|"
 SAMPLE_ROWS = 60
 SAMPLE_CHARACTERS = 64_000  # below the csv module's limit for one field
-EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+EXCEL_HINT = re.compile(r'"?sep=([^\w "\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 FIGURE = re.compile(r"[-+]?\d[\d\s.,:/-]*")
 
 
@@ -32,16 +32,21 @@ def delimiter_of(sample: str) -> str:
 
 def delimited_rows(lines: Iterable[str]) -> Iterator[list[str]]:
     """The rows of CSV or TSV, whose lines keep their ends. Raises `csv.Error` while reading."""
+    delimiter, lines = sniff(lines)
+    return _reader(lines, delimiter)
+
+
+def sniff(lines: Iterable[str]) -> tuple[str, Iterator[str]]:
+    """The separator, and the lines without Excel's `sep=` line."""
     lines = iter(lines)
     head = list(islice(lines, SAMPLE_ROWS * 4))
-    hint = EXCEL_HINT.fullmatch(head[0]) if head else None
-    if hint:
-        return _reader(chain(head[1:], lines), hint[1])
-    return _reader(chain(head, lines), delimiter_of("".join(head)))
+    if head and (hint := EXCEL_HINT.fullmatch(head[0])):
+        return hint[1], chain(head[1:], lines)
+    return delimiter_of("".join(head)), chain(head, lines)
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def header_index(rows: Sequence[Sequence[str]]) -> int:

@@ -228,6 +228,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SyncItem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("external_id", models.CharField(max_length=512)),
+                ("listed", models.TextField()),
+                ("run", models.PositiveIntegerField()),
+                ("due", models.BooleanField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Tally",
             fields=[
                 (
@@ -625,9 +640,37 @@ class Migration(migrations.Migration):
                         to="sluice_ingestion.source",
                     ),
                 ),
+                ("options", models.JSONField(default=dict, verbose_name="options")),
+                ("secret", models.TextField(blank=True, editable=False)),
+                (
+                    "every_minutes",
+                    models.PositiveIntegerField(
+                        blank=True, null=True, verbose_name="minutes between runs"
+                    ),
+                ),
                 ("due_at", models.DateTimeField(db_index=True, null=True)),
+                ("again", models.BooleanField(default=False)),
                 ("token", models.CharField(blank=True, max_length=32)),
                 ("lease_until", models.DateTimeField(null=True)),
+                ("run", models.PositiveIntegerField(default=0)),
+                (
+                    "phase",
+                    models.CharField(
+                        blank=True,
+                        choices=[("listing", "Listing"), ("deleting", "Deleting")],
+                        max_length=10,
+                    ),
+                ),
+                ("cursor", models.TextField(default="null")),
+                ("tries", models.PositiveIntegerField(default=0)),
+                ("counts", models.JSONField(default=dict)),
+                ("problems", models.JSONField(default=list)),
+                ("gap", models.TextField(blank=True)),
+                ("error_code", models.CharField(blank=True, max_length=50, verbose_name="cause")),
+                ("error_message", models.TextField(blank=True, verbose_name="error")),
+                ("started_at", models.DateTimeField(null=True, verbose_name="started")),
+                ("finished_at", models.DateTimeField(null=True, verbose_name="finished")),
+                ("succeeded_at", models.DateTimeField(null=True, verbose_name="last success")),
             ],
             options={
                 "abstract": False,
@@ -764,6 +807,16 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("tenant", "user"), name="sluice_one_role"),
         ),
         migrations.AddField(
+            model_name="syncitem",
+            name="sync",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="items",
+                to="sluice_ingestion.sync",
+            ),
+        ),
+        migrations.AddField(
             model_name="sync",
             name="tenant",
             field=models.ForeignKey(
@@ -878,6 +931,16 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="sluice_running_is_leased",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="syncitem",
+            index=models.Index(fields=["sync", "run", "due", "id"], name="sluice_sync_item_run"),
+        ),
+        migrations.AddConstraint(
+            model_name="syncitem",
+            constraint=models.UniqueConstraint(
+                fields=("sync", "external_id"), name="sluice_sync_item"
             ),
         ),
     ]

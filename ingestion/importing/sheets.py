@@ -1,0 +1,198 @@
+"""Reads CSV files and workbooks as rows under a header."""
+
+import csv
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sluice.ingestion.conf import conf
+from sluice.ingestion.errors import Invalid
+from sluice.ingestion.importing.cells import MAX_DIGITS, as_text, readings, whole_if_possible
+from sluice.ingestion.importing.layouts import Layout, fold
+from sluice.ingestion.importing.reports import Report
+from sluice.ingestion.importing.rows import Row
+from sluice.ingestion.importing.streams import lines_of, unpacked
+from sluice.ingestion.parsing import encoding_of
+from sluice.ingestion.tables import SAMPLE_ROWS, header_index, sniff
+
+# A row's cells, blank ones being "", or the reason why it could not be split into cells
+Record = Sequence[Any] | Invalid
+
+TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale", "合计"}
+ENCODING_SAMPLE = 200_000
+
+
+class Sheet:
+    typed = False
+
+    def __init__(self, records: Callable[[], Iterator[Record]], delimiter: str, report: Report):
+        self.records, self.delimiter, self.report = records, delimiter, report
+        self.noted: set[str] = set()
+        head = [
+            [] if isinstance(record, Invalid) else [as_text(cell) for cell in record]
+            for record in islice(records(), SAMPLE_ROWS)
+        ]
+        if not any(map(any, head)):
+            raise Invalid("The catalogue has no header row: it is empty.")
+        self.header_row = header_index(head) + 1
+        header = [" ".join(cell.split()) for cell in head[self.header_row - 1]]
+        # In CSV, a cell to the right of the header is the sign of a stray separator.
+        while delimiter and not header[-1]:
+            header.pop()
+        self.names = _distinct(header)
+        if any(map(any, head[: self.header_row - 1])):
+            report.note(f"Row {self.header_row} is the header; the rows above it are left out.")
+
+    def rows(self) -> Iterator[Row]:
+        held = None
+        for number, record in islice(enumerate(self.records(), 1), self.header_row, None):
+            row = self._row(number, record)
+            if row.cells or row.fault:
+                if held:
+                    yield held
+                held = row
+        if held and _is_total(held):
+            self._note_once("total", f"Row {held.number} holds totals, and is left out.")
+        elif held:
+            yield held
+
+    def _row(self, number: int, record: Record) -> Row:
+        if isinstance(record, Invalid):
+            return Row(number, {}, record.message)
+        width = len(self.names)
+        cells = {name: cell for name, cell in zip(self.names, record, strict=False) if cell != ""}
+        if any(cell != "" for cell in record[width:]):
+            return Row(
+                number,
+                cells,
+                f"It has {len(record)} cells, and the header has {width}. "
+                f"A cell that contains {self.delimiter!r} needs quotes around it.",
+            )
+        if cells and len(record) < width:
+            self._note_once(
+                "short",
+                f"Row {number} has {len(record)} cells, and the header has {width}. "
+                "In such rows the last columns are left empty.",
+            )
+        return Row(number, cells)
+
+    def _note_once(self, subject: str, message: str) -> None:
+        if subject not in self.noted:
+            self.noted.add(subject)
+            self.report.note(message)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for position, cell in enumerate(header, 1):
+        name = cell or f"column {position}"
+        while name.casefold() in names:
+            name = f"{name} {position}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _is_total(row: Row) -> bool:
+    label, *sums = [*row.cells.values()] or [""]
+    return (
+        fold(as_text(label).rstrip(":")) in TOTALS
+        and bool(sums)
+        and all((read := readings(cell)) and read.kind == "number" for cell in sums)
+    )
+
+
+def delimited_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
+    encoding = layout.encoding or encoding_of(_telling_bytes(path))
+    if not layout.encoding and not encoding.lower().startswith(("utf", "ascii")):
+        report.note(f"{path.name} is read as {encoding}. If letters look wrong, use --encoding.")
+    csv.field_size_limit(max(csv.field_size_limit(), conf().MAX_FILE_BYTES))
+    delimiter, _ = sniff(lines_of(path, encoding))
+    return Sheet(lambda: _split(*sniff(lines_of(path, encoding))), delimiter, report)
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """The file's start and its stretches that aren't ASCII, which may come late."""
+    with unpacked(path) as file:
+        sample = file.read(ENCODING_SAMPLE // 10)
+        sample += file.readline(ENCODING_SAMPLE)
+        while len(sample) < ENCODING_SAMPLE and (line := file.readline(conf().MAX_FILE_BYTES)):
+            if not line.isascii():
+                sample += line
+    return sample
+
+
+def _split(delimiter: str, lines: Iterator[str]) -> Iterator[Record]:
+    """Like `csv.reader`, but a stray quote costs its own row and not those that follow."""
+    taken: list[str] = []
+    returned: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := (returned.pop() if returned else next(lines, "")):
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for record in csv.reader(
+                feed(), delimiter=delimiter, skipinitialspace=True, strict=True
+            ):
+                taken.clear()
+                yield [cell.strip() for cell in record]
+        except csv.Error:
+            line, *others = taken
+            taken.clear()
+            returned.extend(reversed(others))
+            if line.count('"') % 2:
+                yield Invalid('A quote is not closed. Inside a quoted cell, write a quote as "".')
+            else:
+                yield _split_loosely(delimiter, line)
+        else:
+            return
+
+
+def _split_loosely(delimiter: str, line: str) -> list[str]:
+    """A line whose quoted cell goes on after the quote, like `"Heroes" by Bowie`."""
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    literal = line.split(delimiter)
+    return [cell.strip() for cell in (literal if len(literal) == len(cells) else cells)]
+
+
+def workbook_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        names = [
+            sheet.name
+            for sheet in workbook.sheets_metadata
+            if (
+                fold(sheet.name) == fold(layout.sheet)
+                if layout.sheet
+                else sheet.visible == SheetVisibleEnum.Visible
+            )
+        ]
+        sheets = [workbook.get_sheet_by_name(name) for name in names]
+    except PasswordError:
+        raise Invalid(f"{path.name} is encrypted. Save it without a password.") from None
+    except CalamineError:
+        raise Invalid(f"{path.name} is damaged or encrypted, or is not a workbook.") from None
+    if not sheets:
+        raise Invalid(f"{path.name} has no such sheet. It has {workbook.sheet_names}.")
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    if sheet.start is None:
+        raise Invalid(f"{path.name} is empty.")
+    if others := [other.name for other in sheets if other is not sheet and other.start]:
+        report.note(f"Sheet {sheet.name!r} is read. For one of {others}, use --sheet.")
+    return Sheet(lambda: ([_cell(value) for value in row] for row in sheet.iter_rows()), "", report)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        # As the spreadsheet shows it: 0.1 + 0.2 is stored as 0.30000000000000004.
+        return whole_if_possible(float(f"{value:.{MAX_DIGITS}g}"))
+    if isinstance(value, datetime) and value.time() == time.min:
+        return value.date()
+    return value if isinstance(value, int | date) else str(value).strip()

@@ -1,0 +1,3 @@
+from sluice.ingestion.syncing.notion.connector import Notion
+
+__all__ = ["Notion"]
