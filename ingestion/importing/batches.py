@@ -10,8 +10,8 @@ from sluice.ingestion.conf import MB, conf
 from sluice.ingestion.errors import BacklogFull, SluiceError, TooLarge
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.models import Source, Tenant
+from sluice.ingestion.plans import plan_of
 from sluice.ingestion.submission import Item, submit_many
-from sluice.ingestion.tenants import plan_of
 
 BATCH_ITEMS = 1000
 BATCH_BYTES = 4 * MB

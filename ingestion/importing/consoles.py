@@ -11,19 +11,23 @@ from tqdm import tqdm
 from sluice.ingestion.errors import Conflict
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.models import RUNNING, IndexingStatus, Ledger, State, Tenant
+from sluice.ingestion.plans import plan_of
 from sluice.ingestion.queue.health import queue_health
 from sluice.ingestion.queue.turns import drain
 
-POLL_SECONDS = 0.3
+POLL_SECONDS = 0.25
+WORK_SECONDS = 2
 
 
 def let_work(tenant: Tenant) -> None:
     """Gives the workers a moment, or does their work in this process if there are none."""
     if Tenant.objects.filter(pk=tenant.pk, paused=True).exists():
         raise Conflict(f"The tenant {tenant} is paused. Its work goes on when it is resumed.")
-    if not queue_health().workers:
-        drain()
-    time.sleep(POLL_SECONDS)
+    end = time.monotonic() + POLL_SECONDS
+    health = queue_health()
+    if not health.workers or plan_of(tenant).queue in health.unattended:
+        drain(WORK_SECONDS)
+    time.sleep(max(0, end - time.monotonic()))
 
 
 def printable(text: str) -> str:

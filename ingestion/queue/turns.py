@@ -1,5 +1,6 @@
 """The RQ job. A turn lends its worker to whichever tenant the scheduler picks."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -42,8 +43,9 @@ def turn(tenant_id: int) -> None:
         broker.wake(candidate.tenant_id, candidate.queue)
 
 
-def drain() -> None:
-    """Work off all that is due, in this process and without Redis."""
+def drain(seconds: float = math.inf) -> None:
+    """Work off all that is due, in this process and without Redis, for about that long at most."""
+    end = monotonic() + seconds
     sweep.recover()
     queues = list(Ledger.objects.filter(active=True).values_list("queue", flat=True).distinct())
     for order in _orders(queues):
@@ -51,6 +53,8 @@ def drain() -> None:
         if claimed is None:
             return
         slices.run(claimed[0])
+        if monotonic() > end:
+            return
 
 
 def _queues_of(job: Job) -> list[str]:

@@ -8,24 +8,25 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import DatabaseError
-from django.utils import timezone
+from django.db.models import Q
 
 from sluice.ingestion.cleaning import clean
 from sluice.ingestion.conf import conf
 from sluice.ingestion.documents import delete_many
 from sluice.ingestion.errors import BacklogFull, ProcessingError, SluiceError
 from sluice.ingestion.importing.batches import BATCH_BYTES, batch_limit, weight_of
-from sluice.ingestion.models import Document, Sync, SyncItem
+from sluice.ingestion.intake import CURABLE
+from sluice.ingestion.models import Document, State, Sync, SyncItem
 from sluice.ingestion.models.documents import MAX_EXTERNAL_ID
 from sluice.ingestion.submission import Item, submit_many
 from sluice.ingestion.syncing.connectors import Connector, Listed, connector_class
-from sluice.ingestion.syncing.syncs import next_run
-from sluice.ingestion.writing import writing
+from sluice.ingestion.writing import Busy, writing
 
 STEP_ITEMS = 200
+PATIENCE_SECONDS = 2
 KEPT_PROBLEMS = 100
 # Once this many items in a row have been given up, it is the service that is down.
 GIVEN_UP = 3
@@ -72,7 +73,7 @@ class Run:
                 self._step(connector)
                 while sync.phase and not self.out_of_time:
                     self._step(connector)
-        except (Superseded, DatabaseError):
+        except (Superseded, Busy, DatabaseError):
             raise
         except SluiceError as error:
             self._stumble(error)
@@ -81,36 +82,36 @@ class Run:
             self._end("internal_error", "The connector failed. The cause has been logged.")
 
     @contextmanager
-    def _recording(self) -> Iterator[None]:
+    def _recording(self) -> Iterator[datetime]:
         """A transaction that saves the run's state, if this worker still has the run."""
         sync = self.sync
-        with writing(sync.tenant):
+        with writing(sync.tenant, patience=PATIENCE_SECONDS) as write:
             held = Sync.objects.filter(pk=sync.pk, token=sync.token, run=sync.run)
             asked = held.select_for_update().values_list("again", "every_minutes").first()
             if asked is None:
                 raise Superseded
             sync.again, sync.every_minutes = asked
-            sync.due_at = timezone.now()
-            yield
+            sync.due_at = write.now
+            yield write.now
             Sync.objects.filter(pk=sync.pk).update(**{f: getattr(sync, f) for f in RECORDED})
 
     def _begin(self) -> None:
         sync = self.sync
-        with self._recording():
+        with self._recording() as now:
             sync.run += 1
             sync.phase, sync.cursor, sync.again, sync.tries = Sync.Phase.LISTING, "null", False, 0
             sync.counts, sync.problems, sync.gap = {}, [], ""
-            sync.started_at = timezone.now()
+            sync.started_at = now
 
     def _end(self, code: str = "", message: str = "", wait: timedelta = timedelta()) -> None:
         sync = self.sync
-        with self._recording():
-            sync.phase, sync.cursor, sync.finished_at = "", "null", timezone.now()
+        with self._recording() as now:
+            sync.phase, sync.cursor, sync.finished_at = "", "null", now
             sync.error_code, sync.error_message = code, self._told(message)
             if not code:
-                sync.succeeded_at = sync.finished_at
-            upcoming = next_run(sync)
-            sync.due_at = upcoming and max(upcoming, sync.finished_at + wait)
+                sync.succeeded_at = now
+            minutes = 0 if sync.again else sync.every_minutes
+            sync.due_at = None if minutes is None else now + max(timedelta(minutes=minutes), wait)
 
     def _stumble(self, error: SluiceError) -> None:
         sync = self.sync
@@ -121,10 +122,10 @@ class Run:
         elif sync.tries >= conf().MAX_TRIES + GIVEN_UP:
             self._end(error.code, error.message, wait)
         else:
-            with self._recording():
+            with self._recording() as now:
                 sync.tries += not isinstance(error, BacklogFull)
                 sync.error_code, sync.error_message = error.code, self._told(error.message)
-                sync.due_at = timezone.now() + wait
+                sync.due_at = now + wait
 
     def _step(self, connector: Connector) -> None:
         sync = self.sync
@@ -178,11 +179,13 @@ class Run:
             self._recover()
 
     def _stamps(self, external_ids: Sequence[str]) -> dict[str, str]:
-        """Of the content that is published or on its way. A failed version's doesn't count."""
+        """Of content that is published, on its way, or has failed for a reason of its own."""
+        unlucky = Q(status__tries__gt=0) | Q(status__error_code__in=CURABLE)
         rows = Document.objects.filter(source=self.sync.source, external_id__in=external_ids)
+        rows = rows.exclude(unlucky, status__state=State.FAILED)
         return {
             external_id: published if pending is None else pending
-            for external_id, published, pending in rows.exclude(status__state="failed").values_list(
+            for external_id, published, pending in rows.values_list(
                 "external_id", "published__stamp", "pending__stamp"
             )
         }

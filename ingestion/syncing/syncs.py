@@ -1,12 +1,11 @@
 """Sets up a synced source, asks for a run, and says how it stands."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
 from typing import Any
 
-from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
+from sluice.ingestion import rows
 from sluice.ingestion.errors import Forbidden, Invalid, NotFound
 from sluice.ingestion.models import Source, Sync, Tenant
 from sluice.ingestion.models.documents import UPLOAD
@@ -14,7 +13,7 @@ from sluice.ingestion.scopes import Scope
 from sluice.ingestion.sources import get_source
 from sluice.ingestion.syncing.connectors import connector_class
 from sluice.ingestion.tenants import get_tenant
-from sluice.ingestion.writing import writing
+from sluice.ingestion.writing import Write, writing
 
 COUNTS = ("created", "replaced", "metadata_updated", "unchanged", "deleted", "failed")
 MAX_MINUTES = 366 * 24 * 60
@@ -36,7 +35,9 @@ def _stored(source: Source) -> Sync | None:
 def _whole_source(tenant: Tenant | str, source: Source | str, scope: Scope | None) -> Source:
     source = get_source(tenant, source, scope=scope)
     if scope and scope.filter is not None:
-        raise Forbidden("A sync concerns the whole source, and your scope has a filter.")
+        raise Forbidden(
+            "A sync concerns the whole source, and your scope has a filter.", code="outside_scope"
+        )
     return source
 
 
@@ -77,13 +78,12 @@ def set_sync(
             # A worker in the middle of the old run finds its number gone, and stops.
             sync.run, sync.phase = sync.run + 1, ""
         sync.every_minutes = every_minutes
-        _ask(sync)
+        _ask(sync, write)
         settled = ["options", "secret", "run", "phase", "every_minutes", "due_at", "again"]
         sync.save(update_fields=settled if old else None)
         Source.objects.filter(pk=source.pk).update(kind=kind)
         source.kind = sync.source.kind = kind
-        write.wake()
-    return sync
+    return _after_inline(sync, write)
 
 
 @sensitive_variables()
@@ -105,18 +105,28 @@ def sync_now(tenant: Tenant | str, source: Source | str, *, scope: Scope | None 
     tenant = get_tenant(tenant)
     with writing(tenant) as write:
         sync = get_sync(tenant, source, scope=scope)
-        _ask(sync)
+        _ask(sync, write)
         sync.save(update_fields=["due_at", "again"])
-        write.wake()
-    return sync
+    return _after_inline(sync, write)
 
 
-def _ask(sync: Sync) -> None:
+def _ask(sync: Sync, write: Write) -> None:
+    write.wake()
     # During a run, `due_at` may be a wait that the service asked for.
     if sync.phase:
         sync.again = True
     else:
-        sync.due_at = min(filter(None, [sync.due_at, timezone.now()]))
+        sync.due_at = min(filter(None, [sync.due_at, write.now]))
+
+
+def _after_inline(sync: Sync, write: Write) -> Sync:
+    """A site without workers does the run at once."""
+    if not write.inline:
+        return sync
+    from sluice.ingestion.queue.turns import drain
+
+    drain()
+    return get_sync(sync.tenant, sync.source)
 
 
 def remove_sync(tenant: Tenant | str, source: Source | str, *, scope: Scope | None = None) -> None:
@@ -128,18 +138,11 @@ def remove_sync(tenant: Tenant | str, source: Source | str, *, scope: Scope | No
         sync.delete()
 
 
-def next_run(sync: Sync) -> datetime | None:
-    """For a run that has just ended."""
-    if sync.again:
-        return timezone.now()
-    return timezone.now() + timedelta(minutes=sync.every_minutes) if sync.every_minutes else None
-
-
 def describe_sync(sync: Sync) -> dict[str, Any]:
     """All that may be shown of it."""
     if sync.phase:
         state = "running"
-    elif sync.due_at and sync.due_at <= timezone.now():
+    elif sync.due_at and sync.due_at <= rows.now():
         state = "waiting"
     else:
         state = "failed" if sync.error_code else "idle"
