@@ -54,7 +54,9 @@ def split(draft: "Draft", size: int, overlap: int = 0) -> list[Chunk]:
 
 def _sections(draft: "Draft", text: str) -> Iterator[Section]:
     """A heading with nothing under it joins the section that follows on the same page."""
-    headings = {heading.start: heading for heading in draft.headings}
+    headings: dict[int, list[Heading]] = {}
+    for heading in draft.headings:
+        headings.setdefault(heading.start, []).append(heading)
     pages = dict(draft.pages)
     trail: list[Heading] = []
     start = body = 0
@@ -64,8 +66,9 @@ def _sections(draft: "Draft", text: str) -> Iterator[Section]:
             yield Section(start, body, at, page, [heading.title for heading in trail])
             start = body = at
         page = pages.get(at, page)
-        if opened := headings.get(at):
-            trail = [*(heading for heading in trail if heading.level < opened.level), opened]
+        for opened in headings.get(at, ()):
+            trail = [heading for heading in trail if heading.level < opened.level]
+            trail += [opened] if opened.title else []
             body = opened.end
     yield Section(start, body, len(text), page, [heading.title for heading in trail])
 

@@ -1,9 +1,12 @@
 """What a parser makes of a file: its text, and where the headings, tables and pages lie in it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 MAX_HEADING = 200
+MAX_PROPERTY = 1000
 
 
 class Heading(NamedTuple):
@@ -30,6 +33,21 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def _visible(text: str) -> str:
+    return text.replace("\u00ad", "").replace("\ufeff", "")  # they would split words for search
+
+
+def _moment(value: object) -> str | None:
+    """ISO 8601 in UTC, which is also assumed of a time without a zone."""
+    with suppress(ValueError, OverflowError):
+        if isinstance(value, str | date):
+            moment = datetime.fromisoformat(str(value).strip())
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment
+            if moment.year > 1601:  # Windows' zero stands for no date
+                return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+    return None
+
+
 class Draft:
     """A parser calls `page`, `heading`, `paragraph` and `table` in reading order."""
 
@@ -47,19 +65,40 @@ class Draft:
     def text(self) -> str:
         return "".join(self._parts)
 
+    @property
+    def is_blank(self) -> bool:
+        return not any(part.strip() for part in self._parts)
+
+    def describe(
+        self, *, title: object = None, author: object = None, created: object = None, pages: int = 0
+    ) -> None:
+        """Note the file's properties. Blanks and bad dates are left out; a first value stays."""
+        found = {
+            "title": one_line(title)[:MAX_PROPERTY] if isinstance(title, str) else None,
+            "author": one_line(author)[:MAX_PROPERTY] if isinstance(author, str) else None,
+            "created": _moment(created),
+            "pages": pages,
+        }
+        self.properties = {key: value for key, value in found.items() if value} | self.properties
+
     def page(self, number: int | None) -> None:
         """What follows is on this page, slide or sheet."""
         self.pages.append(Page(self.length, number))
 
     def heading(self, text: str, level: int = 1) -> None:
-        title = one_line(text)
+        title = one_line(_visible(text))
         if len(title) > MAX_HEADING:  # a paragraph that was given a heading's style
             self.paragraph(text)
         elif title:
             self.headings.append(Heading(self.length, self.length + len(title), level, title))
             self.paragraph(title)
 
+    def close_headings(self) -> None:
+        """What follows is under no heading, as a new slide is until its title."""
+        self.headings.append(Heading(self.length, self.length, 0, ""))
+
     def paragraph(self, text: str) -> None:
+        text = _visible(text)
         if text and not text.isspace():
             self.append(text.rstrip().lstrip("\n") + "\n\n")
 
@@ -75,9 +114,20 @@ class Draft:
             self.paragraph("".join(lines))
             return
         header = f"| {lines[0]} |\n|{' --- |' * (lines[0].count(' | ') + 1)}\n"
-        text = header + "| " + " |\n| ".join(lines[1:]) + " |"
+        header = _visible(header)
+        text = header + _visible("| " + " |\n| ".join(lines[1:]) + " |")
         self.tables.append(Table(self.length, self.length + len(header), self.length + len(text)))
         self.paragraph(text)
+
+    def include(self, other: "Draft", *, below: int) -> None:
+        """Add an attached file's text under a heading of that level. Its pages are not ours."""
+        at = self.length
+        self.headings += [
+            Heading(at + start, at + end, below + 1 + level, title)
+            for start, end, level, title in other.headings
+        ]
+        self.tables += [Table(at + start, at + body, at + end) for start, body, end in other.tables]
+        self.append(other.text + "\n\n")
 
     def append(self, text: str) -> None:
         """Add text exactly as it is."""

@@ -2,7 +2,10 @@
 
 import re
 
+from sluice.ingestion.parsing.decoding import unix_lines
 from sluice.ingestion.parsing.draft import MAX_HEADING, Draft, Heading, Table, one_line
+from sluice.ingestion.parsing.file import File
+from sluice.ingestion.parsing.front_matter import take_front_matter
 
 # Possessive throughout, so that no text takes more than linear time.
 _STRUCTURE = re.compile(
@@ -17,6 +20,14 @@ _STRUCTURE = re.compile(
 _ROWS = re.compile(r"(?:[^|\n]*+\|[^\n]*+\n?)*+")
 _LINK = re.compile(r"!?\[([^\[\]]*+)\]\([^()]*+\)")
 _EMPHASIS = re.compile(r"(\*{1,3}|`)(\S(?:.*?\S)??)\1")
+
+
+def read_markdown(file: File, draft: Draft) -> None:
+    write_document(file.text.rstrip("\0\x1a"), draft)
+
+
+def write_document(text: str, draft: Draft) -> None:
+    write_markdown(take_front_matter(unix_lines(text).removeprefix("\ufeff"), draft), draft)
 
 
 def write_markdown(text: str, draft: Draft) -> None:

@@ -1,0 +1,41 @@
+"""Word 97-2003, and the properties of all files in Microsoft's compound container."""
+
+from contextlib import suppress
+
+from sluice.ingestion.parsing import failures
+from sluice.ingestion.parsing.draft import Draft
+from sluice.ingestion.parsing.file import File
+
+_SUMMARY = "\x05SummaryInformation"
+_CODE_PAGE, _TITLE, _AUTHOR, _CREATED, _PAGES = 1, 2, 4, 12, 14
+_FLAGS, _IS_ENCRYPTED = 11, 1
+
+
+def read_doc(file: File, draft: Draft) -> None:
+    from office_oxide import Document
+
+    from sluice.ingestion.parsing.formats.html import write_html
+
+    if file.compound.openstream("WordDocument").read(_FLAGS + 1)[_FLAGS] & _IS_ENCRYPTED:
+        raise failures.encrypted("Word document")
+    describe(file, draft)
+    write_html(Document.from_bytes(file.content, "doc").to_html(), draft)
+
+
+def describe(file: File, draft: Draft) -> None:
+    if not file.compound.exists(_SUMMARY):
+        return
+    found = file.compound.getproperties(_SUMMARY, convert_time=True)
+    title, author = (
+        in_code_page(value, found.get(_CODE_PAGE)) if isinstance(value, bytes) else value
+        for value in (found.get(_TITLE), found.get(_AUTHOR))
+    )
+    draft.describe(
+        title=title, author=author, created=found.get(_CREATED), pages=found.get(_PAGES) or 0
+    )
+
+
+def in_code_page(content: bytes, code_page: int | None) -> str:
+    with suppress(LookupError):
+        return content.decode(f"cp{(code_page or 1252) & 0xFFFF}", "replace")
+    return content.decode("cp1252", "replace")

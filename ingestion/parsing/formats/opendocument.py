@@ -1,0 +1,99 @@
+"""ODT and ODP, and what they share with ODS."""
+
+from collections.abc import Iterator
+
+from sluice.ingestion.parsing import failures
+from sluice.ingestion.parsing.archives import Archive, Element, local_name
+from sluice.ingestion.parsing.draft import Draft
+from sluice.ingestion.parsing.file import File
+
+_NAMESPACE = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
+_TEXT, _TABLE, _META, _SLIDES = map(_NAMESPACE, ("text", "table", "meta", "presentation"))
+_SKIPPED = {"tracked-changes", "annotation", "note-citation", "ruby-text", "desc", "title"}
+_ASIDES = {"note", "frame", "custom-shape"}
+_CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
+_FURNITURE = ("page-number", "date-time", "header", "footer")
+_MAX_REPEAT = 64
+
+
+def open_package(archive: Archive, draft: Draft) -> None:
+    """Refuse an encrypted file, and note the properties."""
+    manifest = "META-INF/manifest.xml"
+    if manifest in archive and b"encryption-data" in archive.read(manifest):
+        raise failures.encrypted("document")
+    if "meta.xml" in archive:
+        meta = archive.xml("meta.xml")
+        counts = meta.find(".//{*}document-statistic")
+        pages = "" if counts is None else counts.get(_META + "page-count", "")
+        draft.describe(
+            title=meta.findtext(".//{*}title"),
+            author=meta.findtext(".//{*}initial-creator") or meta.findtext(".//{*}creator"),
+            created=meta.findtext(".//{*}creation-date"),
+            pages=int(pages[:6]) if pages.isdecimal() else 0,
+        )
+
+
+def read_document(file: File, draft: Draft) -> None:
+    open_package(file.archive, draft)
+    content = file.archive.xml("content.xml")
+    slides = content.findall("{*}body/{*}presentation/{*}page")
+    draft.describe(pages=len(slides))
+    for number, slide in enumerate(slides, 1):
+        draft.page(number)
+        draft.close_headings()
+        _write(slide, draft)
+    for text in content.iterfind("{*}body/{*}text"):
+        _write(text, draft)
+
+
+def _write(parent: Element, draft: Draft, bullet: str = "") -> None:
+    for element in parent:
+        name, role = local_name(element), element.get(_SLIDES + "class")
+        if name in ("p", "h"):
+            asides: list[Element] = []
+            text = _inline(element, asides).strip()
+            if name == "h":
+                draft.heading(text, int(element.get(_TEXT + "outline-level") or 1))
+            elif element.get(_TEXT + "style-name") == "Title":
+                draft.heading(text, 0)
+            elif text:
+                draft.paragraph(bullet + text)
+            for aside in asides:
+                _write(aside, draft)
+        elif name == "table":
+            draft.table(_rows(element))
+        elif role == "title":
+            draft.heading(_flat(element))
+        elif name not in _SKIPPED and role not in _FURNITURE:
+            _write(element, draft, "- " if name == "list-item" else "")
+
+
+def _inline(element: Element, asides: list[Element]) -> str:
+    text = element.text or ""
+    for child in element:
+        name = local_name(child)
+        if name in _ASIDES:
+            asides.append(child)
+        elif name not in _SKIPPED:
+            text += _CHARACTERS.get(name) or _inline(child, asides)
+        text += child.tail or ""
+    return text
+
+
+def _flat(element: Element) -> str:
+    if local_name(element) in ("p", "h"):
+        asides: list[Element] = []
+        return " ".join([_inline(element, asides), *map(_flat, asides)])
+    return " ".join([_flat(child) for child in element if local_name(child) not in _SKIPPED])
+
+
+def _rows(parent: Element) -> Iterator[list[str]]:
+    for element in parent:
+        if element.tag != _TABLE + "table-row":
+            yield from _rows(element)
+            continue
+        cells: list[str] = []
+        for cell in element.iterchildren(_TABLE + "table-cell", _TABLE + "covered-table-cell"):
+            times = int(cell.get(_TABLE + "number-columns-repeated", 1))
+            cells += [_flat(cell)] * min(times, _MAX_REPEAT)
+        yield cells

@@ -1,0 +1,72 @@
+"""Workbooks, CSV and TSV."""
+
+import csv
+import sys
+from datetime import datetime, time
+from io import BytesIO, StringIO
+
+from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+
+from sluice.ingestion.parsing import failures
+from sluice.ingestion.parsing.draft import Draft
+from sluice.ingestion.parsing.file import File
+from sluice.ingestion.parsing.formats import compound, office, opendocument
+from sluice.ingestion.tables import delimited_rows, header_index
+
+
+def read_xlsx(file: File, draft: Draft) -> None:
+    office.describe(file.archive, draft)
+    _write_workbook(file, draft)
+
+
+def read_xls(file: File, draft: Draft) -> None:
+    compound.describe(file, draft)
+    _write_workbook(file, draft)
+
+
+def read_ods(file: File, draft: Draft) -> None:
+    opendocument.open_package(file.archive, draft)
+    _write_workbook(file, draft)
+
+
+def read_delimited(file: File, draft: Draft) -> None:
+    csv.field_size_limit(sys.maxsize)  # this process is the parsers' own
+    _write_rows(list(delimited_rows(StringIO(file.text))), draft)
+
+
+def _write_workbook(file: File, draft: Draft) -> None:
+    try:
+        workbook = CalamineWorkbook.from_filelike(BytesIO(file.content))
+    except PasswordError:
+        raise failures.encrypted("workbook") from None
+    draft.describe(pages=len(workbook.sheet_names))
+    for number, sheet in enumerate(workbook.sheets_metadata, 1):
+        if sheet.typ != SheetTypeEnum.WorkSheet:
+            continue
+        rows = [
+            [cell if isinstance(cell, str) else _shown(cell) for cell in row]
+            if row.count("") < len(row)
+            else []
+            for row in workbook.get_sheet_by_index(number - 1).to_python()
+        ]
+        if any(rows):
+            draft.page(number)
+            draft.heading(sheet.name)
+            _write_rows(rows, draft)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
+
+
+def _write_rows(rows: list[list[str]], draft: Draft) -> None:
+    header = header_index(rows)
+    for title in rows[:header]:
+        draft.paragraph(" ".join(cell.strip() for cell in title if cell.strip()))
+    draft.table(rows[header:])
