@@ -878,6 +878,14 @@ class Migration(migrations.Migration):
                 name="sluice_document_content",
             ),
         ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(
+                condition=models.Q(("pending__isnull", False)),
+                fields=["id", "name"],
+                name="sluice_document_unfinished",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="document",
             constraint=models.UniqueConstraint(
@@ -898,7 +906,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="indexingstatus",
-            index=models.Index(fields=["state", "updated_at"], name="sluice_status_recent"),
+            index=models.Index(
+                fields=["state", "updated_at", "document", "source", "error_code"],
+                name="sluice_status_recent",
+            ),
         ),
         migrations.AddIndex(
             model_name="indexingstatus",

@@ -127,6 +127,12 @@ class Document(Record):
                 condition=models.Q(external_id__isnull=True),
                 name="sluice_document_content",
             ),
+            # The names in the dashboard's tabs
+            models.Index(
+                fields=["id", "name"],
+                condition=models.Q(pending__isnull=False),
+                name="sluice_document_unfinished",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -67,8 +67,11 @@ class IndexingStatus(Record):
             models.Index(
                 fields=["tenant", "state", "not_before", "position"], name="sluice_status_line"
             ),
-            # The dashboard's tabs
-            models.Index(fields=["state", "updated_at"], name="sluice_status_recent"),
+            # The dashboard's tabs, which are filtered without reading the table
+            models.Index(
+                fields=["state", "updated_at", "document", "source", "error_code"],
+                name="sluice_status_recent",
+            ),
             # The same, for one source
             models.Index(fields=["source", "state", "updated_at"], name="sluice_status_source"),
             # Who is running, and whose lease has run out

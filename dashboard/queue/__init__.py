@@ -1,0 +1,1 @@
+"""The Document Processing Queue."""

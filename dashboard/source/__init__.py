@@ -1,0 +1,1 @@
+"""The list of sources, and a source's page."""
