@@ -1,9 +1,14 @@
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
+from sluice.ingestion.rules import install
+
 
 class MetadataConfig(AppConfig):
     name = "sluice.metadata"
     label = "sluice_metadata"
     verbose_name = _("Sluice metadata")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        install("sluice.metadata.rules.RULES")

@@ -1,0 +1,1 @@
+"""Filters: parsed, bound to the declared fields, and evaluated."""

@@ -1,0 +1,49 @@
+"""Answers what ingestion asks about metadata."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import Any
+
+from sluice.ingestion.errors import Invalid
+from sluice.ingestion.models import Document, Source, Tenant
+from sluice.ingestion.scopes import Scope
+from sluice.metadata.filters.binding import bind_scope
+from sluice.metadata.filters.evaluation import matches
+from sluice.metadata.indexes import get_index
+from sluice.metadata.standing import read_standing
+from sluice.metadata.validation import misfits
+from sluice.metadata.values.fields import fields_of, fold_key
+from sluice.metadata.values.reading import flatten, is_blank
+
+
+class Rules:
+    def validate(self, source: Source, metadata: Mapping[str, Any]) -> None:
+        for key in metadata:
+            if fold_key(key)[:1] == "$":
+                raise _refusal(key[:100], "Keys that start with '$' are reserved.")
+        if source.fields:
+            for key, why in misfits(source.fields, metadata):
+                raise _refusal(key, why)
+
+    def keywords(self, source: Source, metadata: Mapping[str, Any]) -> object:
+        keys = {key for key, field in fields_of(source.fields).items() if field.type == "keyword"}
+        return {
+            (key, isinstance(value, bool), value)  # to Python, True is 1
+            for key, value, _ in (flatten(metadata) if keys else ())
+            if key in keys and not is_blank(value)
+        }
+
+    def matcher(self, tenant: Tenant, scope: Scope) -> Callable[[Document], bool]:
+        return partial(matches, bind_scope(read_standing(tenant).declared, scope))
+
+    def numbers(self, tenant: Tenant, scope: Scope) -> Collection[int]:
+        standing = read_standing(tenant)
+        tree = bind_scope(standing.declared, scope)
+        return get_index().view(tenant, standing.head).numbers(tree)
+
+
+def _refusal(key: str, why: str) -> Invalid:
+    return Invalid(f"metadata.{key}: {why}", code="invalid_metadata", path=f"metadata.{key}")
+
+
+RULES = Rules()

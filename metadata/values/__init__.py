@@ -1,0 +1,1 @@
+"""How metadata is read: what a value means, whatever index holds it."""
