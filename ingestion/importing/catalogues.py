@@ -16,7 +16,7 @@ from sluice.ingestion.importing.json_lines import JsonLines, json_object
 from sluice.ingestion.importing.layouts import Layout, fold
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Catalogue, Row
-from sluice.ingestion.importing.sheets import delimited_sheet, workbook_sheet
+from sluice.ingestion.importing.sheets import delimited_sheet
 from sluice.ingestion.importing.streams import unpacked
 from sluice.ingestion.models import Source
 
@@ -43,6 +43,8 @@ def open_catalogue(path: Path, layout: Layout, report: Report) -> Catalogue:
         head = file.read(1000)
     catalogue: Catalogue
     if head.startswith(WORKBOOKS):
+        from sluice.ingestion.importing.workbooks import workbook_sheet
+
         catalogue = workbook_sheet(path, layout, report)
     elif re.search(r"\.(nd)?jsonl?(\.gz)?$", path.name.lower()) or head.startswith(b'{"'):
         catalogue = JsonLines(path, layout)

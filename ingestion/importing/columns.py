@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import partial
 from shlex import quote
 from typing import Any
@@ -22,6 +23,9 @@ REMEDIES = {
     "date": "--date-order dmy or --date-order mdy",
 }
 TRUTHS = {"yes": True, "y": True, "1": True, "no": False, "n": False, "0": False}
+# Spreadsheets count days from here, and show the count if a cell loses its format.
+DAY_ZERO = date(1899, 12, 30)
+RECENT_DAYS = (36_526, 51_136)  # 2000 to 2040
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -39,6 +43,7 @@ class Column:
     dressed: bool = False  # has a number that filters would not read as it is written
     places: set[int] = field(default_factory=set)  # how many decimals its numbers have
     padded: bool = False  # has a number like 3.10
+    serials: int = 0  # whole numbers that could be a spreadsheet's recent days
     coded: bool = False  # has digits that are no number, like 007 or 1,2,3
 
     def see(self, number: int, cell: Any) -> None:
@@ -53,6 +58,8 @@ class Column:
             self.coded = self.coded or cell.replace(",", "").isdigit()
         elif isinstance(cell, str) and not cell.isdigit():
             self._see_spelling(number, cell, read)
+        elif kind == "number":
+            self.serials += RECENT_DAYS[0] <= read.values["."] <= RECENT_DAYS[1]
 
     def _see_spelling(self, number: int, cell: str, read: Readings) -> None:
         if len(read.values) == 1:
@@ -136,6 +143,11 @@ class Survey:
                 )
         if kind == "text":
             return as_text
+        if not column.declared and column.serials == counts.total():
+            report.note(
+                f"Column {column.name!r} is read as numbers. If they are a spreadsheet's dates, "
+                f"add --type {quote(f'{column.name}=date')}."
+            )
         if units := column.units - {""}:
             report.note(f"Column {column.name!r} is read as numbers, without its {min(units)}.")
         return partial(_convert, column, kind, self._convention(column, kind))
@@ -179,6 +191,8 @@ def _convert(column: Column, kind: str, convention: str, cell: Any) -> Any:
         return None
     if not column.declared and not (read and read.kind == kind):
         return text
+    if kind == "date" and re.fullmatch(r"[1-9]\d{4}", text):
+        return (DAY_ZERO + timedelta(days=int(text))).isoformat()
     if kind == "boolean" and text.lower() in TRUTHS:
         return TRUTHS[text.lower()]
     if kind == "number" and text.isascii() and text.isdigit() and len(text) < 100:

@@ -2,14 +2,13 @@
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Invalid
-from sluice.ingestion.importing.cells import MAX_DIGITS, as_text, readings, whole_if_possible
+from sluice.ingestion.importing.cells import as_text, readings
 from sluice.ingestion.importing.layouts import Layout, fold
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Row
@@ -157,42 +156,3 @@ def _split_loosely(delimiter: str, line: str) -> list[str]:
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     literal = line.split(delimiter)
     return [cell.strip() for cell in (literal if len(literal) == len(cells) else cells)]
-
-
-def workbook_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
-
-    try:
-        with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        names = [
-            sheet.name
-            for sheet in workbook.sheets_metadata
-            if (
-                fold(sheet.name) == fold(layout.sheet)
-                if layout.sheet
-                else sheet.visible == SheetVisibleEnum.Visible
-            )
-        ]
-        sheets = [workbook.get_sheet_by_name(name) for name in names]
-    except PasswordError:
-        raise Invalid(f"{path.name} is encrypted. Save it without a password.") from None
-    except CalamineError:
-        raise Invalid(f"{path.name} is damaged or encrypted, or is not a workbook.") from None
-    if not sheets:
-        raise Invalid(f"{path.name} has no such sheet. It has {workbook.sheet_names}.")
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    if sheet.start is None:
-        raise Invalid(f"{path.name} is empty.")
-    if others := [other.name for other in sheets if other is not sheet and other.start]:
-        report.note(f"Sheet {sheet.name!r} is read. For one of {others}, use --sheet.")
-    return Sheet(lambda: ([_cell(value) for value in row] for row in sheet.iter_rows()), "", report)
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        # As the spreadsheet shows it: 0.1 + 0.2 is stored as 0.30000000000000004.
-        return whole_if_possible(float(f"{value:.{MAX_DIGITS}g}"))
-    if isinstance(value, datetime) and value.time() == time.min:
-        return value.date()
-    return value if isinstance(value, int | date) else str(value).strip()

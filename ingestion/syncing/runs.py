@@ -184,7 +184,7 @@ class Run:
         rows = Document.objects.filter(source=self.sync.source, external_id__in=external_ids)
         rows = rows.exclude(unlucky, status__state=State.FAILED)
         return {
-            external_id: published if pending is None else pending
+            str(external_id): published if pending is None else pending
             for external_id, published, pending in rows.values_list(
                 "external_id", "published__stamp", "pending__stamp"
             )

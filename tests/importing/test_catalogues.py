@@ -105,6 +105,11 @@ def test_an_ambiguous_column_is_named_before_any_write(load, cells, option, layo
     assert column(load, cells, **layout) == values
 
 
+def test_a_spreadsheets_day_counts_are_pointed_out_and_can_be_declared(load):
+    assert "--type value=date" in load("id,text,value\nr0,Text,45376\n").notes[0]
+    assert column(load, ["45376"], types={"value": "date"}) == ["2024-03-25"]
+
+
 def test_a_sources_declared_fields_settle_a_column(load, source):
     source.fields = [{"key": "value", "type": "keyword"}]
     source.save()
@@ -119,6 +124,17 @@ def test_bad_rows_are_reported_by_number_and_cost_only_themselves(load):
     )
     assert [problem[:6] for problem in report.problems] == [f"Row {n}:" for n in range(5, 10)]
     assert list(stored()) == ["a", "f"]
+
+
+def test_a_workbooks_merged_cells_and_row_numbers_are_as_shown(load):
+    book = Workbook()
+    rows = [[], [], ["id", "text", "team"], ["a", "A", "x"], ["b", "B"], ["c", "C"], ["d"]]
+    for row in rows:
+        book.active.append([None, *row])
+    book.active.merge_cells("D4:D5")
+    book.save(file := BytesIO())
+    assert load(file.getvalue(), "a.xlsx").problems == ["Row 7: It has no text in 'text'."]
+    assert [metadata.get("team") for metadata in stored().values()] == ["x", "x", None]
 
 
 def test_rows_without_ids_are_added_once(load):

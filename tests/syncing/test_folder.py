@@ -13,7 +13,16 @@ from sluice.ingestion.models import Document, Plan, Source, Sync, SyncItem
 from sluice.ingestion.queue.turns import drain
 from sluice.ingestion.scopes import Scope
 from sluice.ingestion.submission import submit
-from sluice.ingestion.syncing import advance, get_sync, remove_sync, set_sync, sync_now
+from sluice.ingestion.syncing import (
+    Connector,
+    Listed,
+    Listing,
+    advance,
+    get_sync,
+    remove_sync,
+    set_sync,
+    sync_now,
+)
 from sluice.ingestion.syncing.folder import Folder
 from sluice.ingestion.tenants import change_tenant
 from tests.fixtures.processes import wait_until
@@ -273,3 +282,18 @@ def test_workers_keep_the_schedule_and_survive_being_killed(processes, source, f
     (folder / "0.txt").unlink()
     Sync.objects.update(due_at=timezone.now() + timedelta(seconds=1))
     wait_until(lambda: Document.objects.count() == 599)
+
+
+class Articles(Connector):
+    def listing(self, cursor):
+        items = [] if cursor else [Listed(external_id="1", name=self.tenant.slug, stamp="v1")]
+        return Listing(items=items, cursor=items[-1].external_id if items else None)
+
+    def fetch(self, listed):
+        return "From the host"
+
+
+def test_a_hosts_connector_runs_at_once_on_a_site_without_workers(source, sluice_settings):
+    sluice_settings(INLINE=True, CONNECTORS={"articles": f"{__name__}.Articles"})
+    set_sync(source.tenant, source, kind="articles", options={})
+    assert texts(source) == {"acme": "From the host"}

@@ -169,7 +169,7 @@ class Notion(Connector):
 def _ids(given: object, name: str) -> list[str]:
     if not isinstance(given, list | tuple) or len(given) > MAX_CHOSEN:
         raise Invalid(f"Give a list of up to {MAX_CHOSEN:,} ids or links.", path=f"options.{name}")
-    ids = {}
+    ids: dict[str, None] = {}
     for link in given:
         path = re.split("[?#]", str(link).strip().lower())[0].rstrip("/")
         if not (found := ID.search(path[-36:])):

@@ -1,0 +1,124 @@
+"""Times `sluice_import` from start to exit, and reads its peak memory. No worker runs."""
+
+import csv
+import json
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from benchmarks import harness
+from project.home import CHECKOUT
+
+SYLLABLES = [a + b for a in "bdfgklmnprstvz" for b in "aeiouäö"]
+
+
+def catalogue(count: int) -> Iterator[dict[str, Any]]:
+    """Rows of about 500 bytes, in which most values are different."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices(SYLLABLES, k=3)) for _ in range(5000)]
+    for number in range(count):
+        yield {
+            "id": f"item-{number}",
+            "name": " ".join(chance.choices(words, k=3)),
+            "text": " ".join(chance.choices(words, k=50)),
+            "price": round(chance.uniform(1, 900), 2),
+            "stock": chance.randrange(100_000),
+            "added": date(2000, 1, 1) + timedelta(days=chance.randrange(9000)),
+            "team": chance.choice(words[:20]),
+            "active": chance.random() < 0.5,
+        }
+
+
+def write_csv(path: Path, count: int) -> None:
+    """As a German Excel saves it."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        table = csv.DictWriter(file, list(next(catalogue(1))), delimiter=";")
+        table.writeheader()
+        for row in catalogue(count):
+            price, added = str(row["price"]).replace(".", ","), f"{row['added']:%d.%m.%Y}"
+            table.writerow(row | {"price": price, "added": added})
+
+
+def write_jsonl(path: Path, count: int) -> None:
+    with path.open("w") as file:
+        file.writelines(json.dumps(row, default=str) + "\n" for row in catalogue(count))
+
+
+def write_xlsx(path: Path, count: int) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.append(list(next(catalogue(1))))
+    for row in catalogue(count):
+        sheet.append(list(row.values()))
+    book.save(path)
+
+
+def write_folder(path: Path, count: int) -> None:
+    path.mkdir()
+    for row in catalogue(count):
+        (path / f"{row['id']}.txt").write_text(row["text"])
+
+
+def command(*arguments: object) -> tuple[float, str]:
+    """Seconds and peak memory. A small process starts it: a child inherits its parent's peak."""
+    starter = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    line = [sys.executable, "-S", "-c", starter, sys.executable, "manage.py", *map(str, arguments)]
+    started = time.perf_counter()
+    peak = int(subprocess.check_output([*line, "-v0"], cwd=CHECKOUT))
+    return (
+        time.perf_counter() - started,
+        f"{peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB",
+    )
+
+
+def imports(inputs: list[tuple[str, Path]]) -> Iterator[list[str]]:
+    from sluice.ingestion.tenants import create_tenant
+
+    for number, (label, path) in enumerate(inputs):
+        tenant = create_tenant(f"import-{number}")
+        first, peak = command("sluice_import", tenant, "docs", path)
+        again, _ = command("sluice_import", tenant, "docs", path)
+        rows = tenant.documents.count()
+        yield [label, f"{rows:,}", f"{rows / first:,.0f}", f"{rows / again:,.0f}", peak]
+
+
+def main() -> None:
+    parser = harness.arguments(__doc__)
+    parser.add_argument("--rows", type=int, default=50_000, help="and a fifth of that")
+    options = parser.parse_args()
+    # Only the inputs are cached: each run imports into an empty database.
+    with harness.site(postgres=options.postgres) as home:
+        folder = options.cache or home
+        folder.mkdir(parents=True, exist_ok=True)
+        writers = [("CSV", ".csv", write_csv), ("JSON Lines", ".jsonl", write_jsonl)]
+        writers += [("XLSX", ".xlsx", write_xlsx)]
+        wanted = [(*kind, rows) for kind in writers for rows in (options.rows // 5, options.rows)]
+        inputs = []
+        for label, suffix, write, rows in [
+            *wanted,
+            ("Folder", "", write_folder, options.rows // 5),
+        ]:
+            path = folder.resolve() / f"rows-{rows}{suffix}"
+            if not path.exists():
+                write(path, rows)
+            inputs.append((label, path))
+        real = [harness.SHARED_DATA / name for name in ("goodbooks.csv", "peps.jsonl.gz")]
+        inputs += [(path.name, path) for path in real if path.exists()]
+        print(harness.hardware())
+        header = ["Input", "Rows", "Rows a second", "The same again", "Peak memory"]
+        harness.print_table(header, imports(inputs))
+
+
+if __name__ == "__main__":
+    main()
