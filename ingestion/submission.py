@@ -71,8 +71,7 @@ def submit_many(
     scope: Scope | None = None,
 ) -> list[Any]:
     """Submit all or nothing; or with `partial`, give an error in the place of each bad item."""
-    if len(items) > MAX_ITEMS:
-        raise TooLarge(f"A list can hold {MAX_ITEMS:,} documents at most.")
+    check_count(items)
     refusals = _Refusals(partial)
     entries = {}
     for place, item in enumerate(items):
@@ -82,6 +81,11 @@ def submit_many(
             refusals.add(place, error)
     taken = _submit(get_tenant(tenant), source, entries, refusals, inline, scope)
     return [taken.get(place) or refusals.errors[place] for place in range(len(items))]
+
+
+def check_count(items: Sequence[object]) -> None:
+    if len(items) > MAX_ITEMS:
+        raise TooLarge(f"A list can hold {MAX_ITEMS:,} documents at most.")
 
 
 def replace(

@@ -11,6 +11,7 @@ from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Forbidden, NotFound, SluiceError
 from sluice.ingestion.models import ApiKey, Member, Tenant
 from sluice.ingestion.scopes import Scope
+from sluice.ingestion.tenants import find_key, get_tenant
 
 
 class Unauthenticated(SluiceError):
@@ -51,8 +52,6 @@ def identify(request: HttpRequest) -> Caller:
 
 
 def _key_holder(secret: str) -> Caller:
-    from sluice.ingestion.tenants import find_key
-
     key = find_key(secret)
     if key is None:
         raise Unauthenticated("This API key is unknown or has been revoked.", code="invalid_key")
@@ -66,8 +65,6 @@ def _key_holder(secret: str) -> Caller:
 
 
 def _user(request: HttpRequest, hook: str) -> Caller:
-    from sluice.ingestion.tenants import get_tenant
-
     _check_csrf(request)
     access = import_string(hook)(request)
     if access is None:

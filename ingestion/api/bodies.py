@@ -105,6 +105,10 @@ class JsonParser(BaseParser):
         return read_json(stream.read())
 
 
+class MergePatchParser(JsonParser):
+    media_type = "application/merge-patch+json"
+
+
 class JsonRenderer(BaseRenderer):
     media_type = "application/json"
     format = "json"

@@ -9,6 +9,7 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from sluice.ingestion.models import Document, State
+from sluice.ingestion.queue.counts import places
 
 
 class CauseSerializer(serializers.Serializer[Any]):
@@ -46,8 +47,6 @@ class DocumentSerializer(serializers.Serializer[Any]):
 
 def describe_many(documents: Iterable[Document]) -> list[dict[str, Any]]:
     """Plain JSON, in order. With `source` and `status` loaded, this takes one query at most."""
-    from sluice.ingestion.queue.counts import places
-
     documents = list(documents)
     bare = [
         each for each in documents if not {"source", "status"} <= each._state.fields_cache.keys()

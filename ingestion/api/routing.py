@@ -47,4 +47,5 @@ def route(pattern: str, view: "type[PublicView] | str", name: str) -> URLPattern
     for alias in settings.DATABASES:
         transaction.non_atomic_requests(alias)(serve)
     vars(serve).update(login_required=False, sluice_endpoint=endpoint)
-    return re_path(RoutePattern(pattern).regex.pattern + r"/?\Z", serve, name=name)
+    regex = RoutePattern(pattern).regex.pattern.replace("0-9a-f", "0-9a-fA-F")  # a UUID's case
+    return re_path(regex + r"/?\Z", serve, name=name)

@@ -5,8 +5,12 @@ import time
 from dataclasses import dataclass
 
 from django.core.cache.backends.locmem import LocMemCache
+from redis import RedisError
+from redis import TimeoutError as RedisTimeout
 
 from sluice.ingestion.errors import SluiceError
+from sluice.ingestion.models.tenants import QUEUE
+from sluice.ingestion.queue import broker
 
 WINDOW_SECONDS = 60
 _here = LocMemCache("sluice-requests", {"OPTIONS": {"MAX_ENTRIES": 100_000}})
@@ -40,21 +44,24 @@ class Allowance:
 
 def count_request(identity: str, limit: int) -> Allowance:
     """Redis counts for all processes. While it is down, each counts for itself."""
-    from redis import RedisError
-
     name = f"sluice:requests:{identity}"
-    try:
-        return Allowance(limit, *_count_in_redis(name))
-    except RedisError:
-        return Allowance(limit, *_count_here(name))
+    if not _here.get("redis-hangs"):
+        try:
+            return Allowance(limit, *_count_in_redis(name))
+        except RedisTimeout:
+            _here.set("redis-hangs", True, broker.LEFT_ALONE_SECONDS)
+        except RedisError:
+            pass
+    return Allowance(limit, *_count_here(name))
 
 
 def _count_in_redis(name: str) -> tuple[int, float]:
-    from sluice.ingestion.queue.broker import connection
-
-    steps = connection().pipeline()
-    _, used, left = steps.set(name, 0, ex=WINDOW_SECONDS, nx=True).incr(name).pttl(name).execute()
-    return used, left / 1000
+    steps = broker.rq_queue(QUEUE).connection.pipeline()
+    steps.set(name, 0, ex=WINDOW_SECONDS, nx=True)
+    steps.incr(name)
+    steps.pttl(name)
+    _, used, milliseconds = steps.execute()
+    return used, milliseconds / 1000
 
 
 def _count_here(name: str) -> tuple[int, float]:

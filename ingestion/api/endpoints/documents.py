@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from sluice.ingestion import documents
 from sluice.ingestion.api.base import StrictSerializer, TenantView, extend_schema
+from sluice.ingestion.api.bodies import JsonParser, MergePatchParser
 from sluice.ingestion.api.documents import (
     CauseSerializer,
     DocumentSerializer,
@@ -84,6 +85,8 @@ class DocumentsView(TenantView):
 
 
 class DocumentView(TenantView):
+    parser_classes = (JsonParser, MergePatchParser)
+
     @extend_schema(
         operation_id="get_document",
         summary="Read a document and its status",

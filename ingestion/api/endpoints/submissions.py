@@ -14,11 +14,9 @@ from sluice.ingestion.api.bodies import JsonParser, read_json
 from sluice.ingestion.api.documents import DocumentSerializer, describe, describe_many
 from sluice.ingestion.api.faults import ErrorSerializer
 from sluice.ingestion.api.strict import ObjectField, TextField
-from sluice.ingestion.errors import Invalid, SluiceError, TooLarge
+from sluice.ingestion.errors import Invalid, SluiceError
 from sluice.ingestion.models import Document
 from sluice.ingestion.models.documents import MAX_EXTERNAL_ID, MAX_NAME
-
-MAX_ITEMS = 1000
 
 
 class TextSerializer(StrictSerializer):
@@ -67,7 +65,9 @@ class RejectedSerializer(serializers.Serializer[Any]):
 
 
 def _one_of(name: str, *choices: Any, many: bool = False) -> PolymorphicProxySerializer:
-    return PolymorphicProxySerializer(name, list(choices), None, many=many)
+    return PolymorphicProxySerializer(
+        component_name=name, serializers=list(choices), resource_type_field_name=None, many=many
+    )
 
 
 class SubmittedListSerializer(serializers.Serializer[Any]):
@@ -90,7 +90,7 @@ class SubmissionView(TenantView):
     )
     def post(self, request: Request, code: str) -> Response:
         partial = SubmissionQuery.read(request.query_params)["partial"]
-        sent: Any = request.data
+        sent = _sent(request)
         if isinstance(sent, list):
             results = self._submit_list(code, sent, partial)
             return Response({"results": _outcomes(results)}, status=202)
@@ -101,8 +101,7 @@ class SubmissionView(TenantView):
     def _submit_list(
         self, code: str, sent: list[Any], partial: bool
     ) -> list[Document | SluiceError]:
-        if len(sent) > MAX_ITEMS:
-            raise TooLarge(f"A list can hold {MAX_ITEMS:,} documents at most.")
+        submission.check_count(sent)
         items, unread = [], {}
         for position, member in enumerate(sent):
             try:
@@ -128,10 +127,18 @@ class ReplacementView(TenantView):
         responses={202: SubmittedSerializer},
     )
     def post(self, request: Request, id: str) -> Response:
-        sent = request.data
+        sent = _sent(request)
         fields = (FileSerializer if isinstance(sent, QueryDict) else TextSerializer).read(sent)
         document = submission.replace(self.tenant, id, scope=self.scope, **fields)
         return Response(describe(document) | {"outcome": document.outcome}, status=202)
+
+
+def _sent(request: Request) -> Any:
+    sent: Any = request.data
+    if isinstance(sent, QueryDict) and "csrfmiddlewaretoken" in sent:  # a logged-in user's form
+        sent._mutable = True  # a copy would copy the file too
+        del sent["csrfmiddlewaretoken"]
+    return sent
 
 
 def _upload(form: QueryDict) -> dict[str, Any]:
