@@ -28,8 +28,7 @@ class Batch:
     plan: Plan
     passages: int  # that the tenant has published
     token: str = field(default_factory=lambda: secrets.token_hex(16))
-    began: float = field(default_factory=monotonic)
-    claimed_at: datetime
+    began: float
     documents: list[Document] = field(default_factory=list)  # with `status` and `pending`
     sync: Sync | None = None
     more: bool = False  # is waiting behind it
@@ -58,7 +57,7 @@ def lease_end(now: datetime) -> datetime:
 def take(write: Write, only: Sequence[UUID] | None = None) -> Batch | None:
     """Lease what should fill one slice; with `only`, from among those documents."""
     batch = Batch(
-        tenant=write.tenant, plan=write.plan, passages=write.ledger.passages, claimed_at=write.now
+        tenant=write.tenant, plan=write.plan, passages=write.ledger.passages, began=monotonic()
     )
     pace = write.ledger.pace
     room = conf().SLICE_SECONDS / pace if pace else 0

@@ -1,0 +1,1 @@
+"""The queue against its peers. See docs/benchmarks/queue.md."""
