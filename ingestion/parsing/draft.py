@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 MAX_HEADING = 200
@@ -34,7 +36,8 @@ def one_line(text: str) -> str:
 
 
 def _visible(text: str) -> str:
-    return text.replace("\u00ad", "").replace("\ufeff", "")  # they would split words for search
+    """Soft hyphens and BOMs would split words for search. U+F0B7 is the Symbol font's bullet."""
+    return text.replace("\u00ad", "").replace("\ufeff", "").replace("\uf0b7", "•")
 
 
 def _moment(value: object) -> str | None:
@@ -83,7 +86,8 @@ class Draft:
 
     def page(self, number: int | None) -> None:
         """What follows is on this page, slide or sheet."""
-        self.pages.append(Page(self.length, number))
+        if number != (self.pages[-1].number if self.pages else None):
+            self.pages.append(Page(self.length, number))
 
     def heading(self, text: str, level: int = 1) -> None:
         title = one_line(_visible(text))
@@ -118,6 +122,13 @@ class Draft:
         text = header + _visible("| " + " |\n| ".join(lines[1:]) + " |")
         self.tables.append(Table(self.length, self.length + len(header), self.length + len(text)))
         self.paragraph(text)
+
+    def paged_table(self, rows: Iterable[tuple[int | None, Sequence[str]]]) -> None:
+        """Write a table whose rows each come with their page, repeating the header on each page."""
+        filled = [row for row in rows if any(row[1])]
+        for page, group in groupby(filled[1:] or filled, itemgetter(0)):
+            self.page(page)
+            self.table([filled[0][1], *(cells for _, cells in group)][: len(filled)])
 
     def include(self, other: "Draft", *, below: int) -> None:
         """Add an attached file's text under a heading of that level. Its pages are not ours."""

@@ -1,5 +1,6 @@
-"""Word 97-2003, and the properties of all files in Microsoft's compound container."""
+"""Word and Excel 97-2003, which are kept in Microsoft's compound container."""
 
+import struct
 from contextlib import suppress
 
 from sluice.ingestion.parsing import failures
@@ -9,6 +10,7 @@ from sluice.ingestion.parsing.file import File
 _SUMMARY = "\x05SummaryInformation"
 _CODE_PAGE, _TITLE, _AUTHOR, _CREATED, _PAGES = 1, 2, 4, 12, 14
 _FLAGS, _IS_ENCRYPTED = 11, 1
+_FILE_PASS = 0x2F
 
 
 def read_doc(file: File, draft: Draft) -> None:
@@ -20,6 +22,17 @@ def read_doc(file: File, draft: Draft) -> None:
         raise failures.encrypted("Word document")
     describe(file, draft)
     write_html(Document.from_bytes(file.content, "doc").to_html(), draft)
+
+
+def is_locked_workbook(file: File) -> bool:
+    """Whether one of its first records is FilePass. calamine would call such a file damaged."""
+    records = file.compound.openstream("Workbook" if file.compound.exists("Workbook") else "Book")
+    for _ in range(3):
+        kind, size = struct.unpack("<HH", records.read(4))
+        if kind == _FILE_PASS:
+            return True
+        records.read(size)
+    return False
 
 
 def describe(file: File, draft: Draft) -> None:

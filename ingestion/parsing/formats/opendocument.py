@@ -1,6 +1,6 @@
 """ODT and ODP, and what they share with ODS."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.archives import Archive, Element, local_name
@@ -9,6 +9,9 @@ from sluice.ingestion.parsing.file import File
 
 _NAMESPACE = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
 _TEXT, _TABLE, _META, _SLIDES = map(_NAMESPACE, ("text", "table", "meta", "presentation"))
+_STYLE, _FORMAT = map(_NAMESPACE, ("style", "xsl-fo-compatible"))
+_BLOCKS = (_TEXT + "p", _TEXT + "h", _TABLE + "table-row")
+_SOFT_BREAK = _TEXT + "soft-page-break"
 _SKIPPED = {"tracked-changes", "annotation", "note-citation", "ruby-text", "desc", "title"}
 _ASIDES = {"note", "frame", "custom-shape"}
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
@@ -41,17 +44,44 @@ def read_document(file: File, draft: Draft) -> None:
     for number, slide in enumerate(slides, 1):
         draft.page(number)
         draft.close_headings()
-        _write(slide, draft)
+        _write(slide, draft, dict.fromkeys(slide.iter(*_BLOCKS), number))
     for text in content.iterfind("{*}body/{*}text"):
-        _write(text, draft)
+        pages = _pages(content)
+        # Not every program notes where its pages began. If it did, the counts agree.
+        is_paged = max(pages.values(), default=0) == draft.properties.get("pages")
+        _write(text, draft, pages if is_paged else {})
 
 
-def _write(parent: Element, draft: Draft, bullet: str = "") -> None:
+def _pages(content: Element) -> dict[Element, int]:
+    """The page that each paragraph and row starts on."""
+    breaking = {
+        style.get(_STYLE + "name")
+        for style in content.iterfind("{*}automatic-styles/{*}style")
+        if style.get(_STYLE + "master-page-name")
+        or any(properties.get(_FORMAT + "break-before") == "page" for properties in style)
+    }
+    pages: dict[Element, int] = {}
+    page = 1
+    for element in content.iter(*_BLOCKS, _SOFT_BREAK):
+        if element.tag != _SOFT_BREAK:
+            page += bool(pages) and element.get(_TEXT + "style-name", "") in breaking
+            pages[element] = page
+            continue
+        parent = element.getparent()
+        cell = next(element.iterancestors(_TABLE + "table-cell"), None)
+        page += cell is None or cell.getprevious() is None  # each cell of a row notes its break
+        if parent is not None and parent in pages and not parent.text and parent[0] is element:
+            pages[parent] = page
+    return pages
+
+
+def _write(parent: Element, draft: Draft, pages: Mapping[Element, int], bullet: str = "") -> None:
     for element in parent:
         name, role = local_name(element), element.get(_SLIDES + "class")
         if name in ("p", "h"):
             asides: list[Element] = []
             text = _inline(element, asides).strip()
+            draft.page(pages.get(element))
             if name == "h":
                 draft.heading(text, int(element.get(_TEXT + "outline-level") or 1))
             elif element.get(_TEXT + "style-name") == "Title":
@@ -59,13 +89,13 @@ def _write(parent: Element, draft: Draft, bullet: str = "") -> None:
             elif text:
                 draft.paragraph(bullet + text)
             for aside in asides:
-                _write(aside, draft)
+                _write(aside, draft, pages)
         elif name == "table":
-            draft.table(_rows(element))
+            draft.paged_table((pages.get(row), _cells(row)) for row in _rows(element))
         elif role == "title":
             draft.heading(_flat(element))
         elif name not in _SKIPPED and role not in _FURNITURE:
-            _write(element, draft, "- " if name == "list-item" else "")
+            _write(element, draft, pages, "- " if name == "list-item" else "")
 
 
 def _inline(element: Element, asides: list[Element]) -> str:
@@ -87,13 +117,14 @@ def _flat(element: Element) -> str:
     return " ".join([_flat(child) for child in element if local_name(child) not in _SKIPPED])
 
 
-def _rows(parent: Element) -> Iterator[list[str]]:
+def _rows(parent: Element) -> Iterator[Element]:
     for element in parent:
-        if element.tag != _TABLE + "table-row":
-            yield from _rows(element)
-            continue
-        cells: list[str] = []
-        for cell in element.iterchildren(_TABLE + "table-cell", _TABLE + "covered-table-cell"):
-            times = int(cell.get(_TABLE + "number-columns-repeated", 1))
-            cells += [_flat(cell)] * min(times, _MAX_REPEAT)
-        yield cells
+        yield from [element] if element.tag == _TABLE + "table-row" else _rows(element)
+
+
+def _cells(row: Element) -> list[str]:
+    cells: list[str] = []
+    for cell in row.iterchildren(_TABLE + "table-cell", _TABLE + "covered-table-cell"):
+        times = int(cell.get(_TABLE + "number-columns-repeated", 1))
+        cells += [_flat(cell).strip()] * min(times, _MAX_REPEAT)
+    return cells

@@ -12,7 +12,8 @@ from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.draft import Draft
 from sluice.ingestion.parsing.file import File
 from sluice.ingestion.parsing.formats import ocr
-from sluice.ingestion.parsing.formats.pdf_layout import Layout, Line, lines_of
+from sluice.ingestion.parsing.formats.pdf_layout import Bookmark, Layout
+from sluice.ingestion.parsing.formats.pdf_lines import Line, lines_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -73,14 +74,13 @@ def _describe(document: pdfium.PdfDocument, draft: Draft) -> None:
     )
 
 
-def _bookmarks(document: pdfium.PdfDocument) -> list[tuple[int, int, str]]:
-    """The page, level and title of each."""
+def _bookmarks(document: pdfium.PdfDocument) -> list[Bookmark]:
     found = []
     for bookmark in document.get_toc():
         destination = bookmark.get_dest()
         if destination and (index := destination.get_index()) is not None:
             try:
-                found.append((index + 1, bookmark.level + 1, bookmark.get_title()))
+                found.append(Bookmark(index + 1, bookmark.level + 1, bookmark.get_title()))
             except UnicodeError:
                 continue
     return found

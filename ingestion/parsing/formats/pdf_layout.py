@@ -1,140 +1,134 @@
-"""Finds a PDF's headings and paragraphs, which the file knows only as lines of some size."""
+"""Finds a PDF's headings, paragraphs and tables, which the file knows only as placed letters."""
 
-import math
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from ctypes import c_double
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-import pypdfium2 as pdfium
-from pypdfium2 import raw
-
 from sluice.ingestion.parsing.draft import MAX_HEADING, Draft
+from sluice.ingestion.parsing.formats.pdf_hyphens import Hyphens
+from sluice.ingestion.parsing.formats.pdf_lines import BROKEN, Line
 
-_LINE = re.compile(r"\S[^\r\n]*")
-_BROKEN = "\ufffe"  # PDFium's mark for a hyphen that ended a line
-_BROKEN_WORD = re.compile(rf"{_BROKEN}(\w*)")
-_UNMAPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\uffff]")
 _WORD = re.compile(r"[^\W\d]{2}")
-_LAM_ALEF = re.compile("[آأإا]ل")
 _LARGER = 1.15
+_LEAST_ROWS = 3
+_MARGIN_LINES = 2  # of a page's header or footer
 
 
-class Line(NamedTuple):
-    text: str
-    size: float  # in points
-    y: float  # of its baseline, upwards
+class Bookmark(NamedTuple):
+    page: int
+    level: int
+    title: str
 
 
-def lines_of(page: pdfium.PdfPage) -> list[Line]:
-    with closing(page.get_textpage()) as layer:
-        text: str = layer.get_text_range(errors="replace")
-        handle, matrix, x, y = layer.raw, raw.FS_MATRIX(), c_double(), c_double()
-        is_aligned = len(text) == layer.count_chars()
-
-        def index_of(at: int) -> int:
-            return at if is_aligned else int(raw.FPDFText_GetCharIndexFromTextIndex(handle, at))
-
-        def size_at(index: int) -> float:
-            raw.FPDFText_GetMatrix(handle, index, matrix)
-            return float(raw.FPDFText_GetFontSize(handle, index) * math.hypot(matrix.c, matrix.d))
-
-        def origin_at(index: int) -> tuple[float, float]:
-            raw.FPDFText_GetCharOrigin(handle, index, x, y)
-            return x.value, y.value
-
-        def in_order(pair: re.Match[str]) -> str:
-            """PDFium reverses Arabic letter by letter, also the two that share one ligature."""
-            is_ligature = origin_at(index_of(pair.start())) == origin_at(index_of(pair.end() - 1))
-            return pair[0][::-1] if is_ligature else pair[0]
-
-        lines = []
-        for found in _LINE.finditer(_LAM_ALEF.sub(in_order, text)):
-            line = found[0].rstrip()
-            first, last = index_of(found.start()), index_of(found.start() + len(line) - 1)
-            # The smaller of both ends, so that a large initial makes no heading.
-            size = round(min(size_at(first), size_at(last)) * 2) / 2
-            if line := _UNMAPPED.sub("", line):
-                lines.append(Line(line, size, origin_at(first)[1]))
-        return lines
+class _Grid(NamedTuple):
+    columns: list[list[float]]  # the left and right edge of each
+    rows: list[list[str]]
 
 
 class Layout:
-    """A heading is a line that a bookmark names, or a few that are larger than the body text."""
+    """A heading is larger than the body text, or named by a bookmark, or bold and set apart."""
 
-    def __init__(
-        self, pages: Mapping[int, Sequence[Line]], bookmarks: Sequence[tuple[int, int, str]]
-    ) -> None:
-        self.bookmarks = {(page, _key(title)): level for page, level, title in bookmarks}
+    def __init__(self, pages: Mapping[int, Sequence[Line]], bookmarks: Sequence[Bookmark]) -> None:
+        lines = [line for page in pages.values() for line in page]
         sizes: Counter[float] = Counter()
-        for lines in pages.values():
-            for line in lines:
-                sizes[line.size] += len(line.text)
-        body = max(sizes, key=sizes.__getitem__, default=0)
-        larger = sorted((size for size in sizes if size > body * _LARGER), reverse=True)
+        for line in lines:
+            sizes[line.size] += len(line.text) if line.size else 0
+        self.body = max(sizes, key=sizes.__getitem__, default=0)
+        larger = sorted((size for size in sizes if size > self.body * _LARGER), reverse=True)
         self.levels = {size: level for level, size in enumerate(larger, 1)}
-        # Bookmarks know the levels better than sizes do, so the sizes that they name take theirs.
-        for number, lines in pages.items() if bookmarks else ():
-            for line in lines:
-                if level := self.bookmarks.get((number, _key(line.text))):
-                    self.bookmarks[number, _key(line.text)] = self.levels.get(
-                        line.size, len(larger) + level
-                    )
-        text = " ".join(line.text for lines in pages.values() for line in lines)
-        self.compounds = _compounds(text) if _BROKEN in text else set()
+        self.marked = {(page, _key(title)): len(larger) + level for page, level, title in bookmarks}
+        self.bold_level = max(self.marked.values(), default=len(larger)) + 1
+        self.is_bold_rare = sum(line.is_bold for line in lines) * 2 < len(lines)
+        self.hyphens = Hyphens(" ".join([line.text for line in lines]))
+        self.open_table: _Grid | None = None  # one that ended the last page
 
     def write(self, number: int, lines: Sequence[Line], draft: Draft) -> None:
-        for level, texts in self._blocks(number, lines):
-            text = _BROKEN_WORD.sub(self._mend, "\n".join(texts))
-            is_prose = len(texts) > 3 or len(text) > MAX_HEADING or text.endswith((".", ",", ";"))
-            if level and not is_prose and _WORD.search(text):
+        steps = Counter(round(above.y - below.y, 0) for above, below in pairwise(lines))
+        leading = max((step for step in steps if step > 0), key=steps.__getitem__, default=0)
+        leading = min(leading, self.body * 2.5)
+        above, self.open_table = self.open_table, None
+        at = written = 0
+        for is_divided, group in groupby(lines, lambda line: bool(line.cells)):
+            run = list(group)
+            if is_divided and len(run) >= _LEAST_ROWS and (grid := _grid(run)):
+                self._write_text(number, lines[written:at], leading, draft)
+                if above and at <= _MARGIN_LINES and _continues(above, grid):
+                    grid.rows.insert(0, above.rows[0])
+                draft.table(grid.rows)
+                written = at + len(run)
+                self.open_table = grid if len(lines) - written <= _MARGIN_LINES else None
+            at += len(run)
+        self._write_text(number, lines[written:], leading, draft)
+
+    def _write_text(self, number: int, lines: Sequence[Line], leading: float, draft: Draft) -> None:
+        for level, block in self._blocks(number, lines, leading):
+            text = self.hyphens.mend("\n".join([line.text for line in block]))
+            first = block[0]
+            if not level and len(block) == 1 and first.is_bold and first.size >= self.body:
+                level = self.bold_level if self.is_bold_rare and not first.cells else 0
+            if (
+                level
+                and len(block) <= 3
+                and not text.endswith((".", ",", ";"))
+                and _WORD.search(text)
+            ):
                 draft.heading(text, level)
             else:
                 draft.paragraph(text)
 
-    def _blocks(self, number: int, lines: Sequence[Line]) -> Iterator[tuple[int, list[str]]]:
-        steps = Counter(round(above.y - below.y) for above, below in pairwise(lines))
-        leading = max((step for step in steps if step > 0), key=steps.__getitem__, default=0)
-        block: list[str] = []
-        level, y = 0, 0.0
+    def _blocks(
+        self, number: int, lines: Sequence[Line], leading: float
+    ) -> Iterator[tuple[int, list[Line]]]:
+        block: list[Line] = []
+        level = 0
         for line in lines:
             own = self.levels.get(line.size, 0)
-            if self.bookmarks and len(line.text) <= MAX_HEADING:
-                own = self.bookmarks.get((number, _key(line.text)), own)
-            # A line that was joined at a hyphen spans two or more.
-            spanned = block[-1].count(_BROKEN) + 1 if block else 1
-            is_apart = y - line.y > max(leading, line.size) * (spanned + (1 if own else 0.3))
-            if block and (own != level or is_apart):
-                yield level, block
-                block = []
-            block.append(line.text)
-            level, y = own, line.y
+            if not own and self.marked and len(line.text) <= MAX_HEADING:
+                own = self.marked.get((number, _key(line.text)), 0)
+            if block:
+                drop, spanned = block[-1].y - line.y, block[-1].text.count(BROKEN) + 1
+                if own:
+                    is_near = 0 <= drop < line.size * 1.6 * spanned
+                else:  # a rise is the next column, where the sentence may go on
+                    is_near = drop < max(leading, line.size) * (spanned + 0.3)
+                if own != level or not is_near:
+                    yield level, block
+                    block = []
+            block.append(line)
+            level = own
         if block:
             yield level, block
 
-    def _mend(self, broken: re.Match[str]) -> str:
-        """Join a word that was broken over two lines, unless it has a hyphen elsewhere too."""
-        before = _word_before(broken.string, broken.start())
-        after = broken[1]
-        keeps = (before.lower(), after.lower()) in self.compounds or (
-            not after[:1].islower() and not before.isupper()
+
+def _grid(lines: Sequence[Line]) -> _Grid | None:
+    """The lines as a table, if their gaps line up."""
+    columns: list[list[float]] = []
+    for left, right, _ in sorted(cell for line in lines for cell in line.cells):
+        if columns and left <= columns[-1][1]:
+            columns[-1][1] = max(columns[-1][1], right)
+        else:
+            columns.append([left, right])
+    if len(columns) != max(len(line.cells) for line in lines):
+        return None
+    rows = [[""] * len(columns) for _ in lines]
+    for row, line in zip(rows, lines, strict=True):
+        for cell in line.cells:
+            row[bisect_right(columns, cell.left, key=lambda edges: edges[0]) - 1] += " " + cell.text
+    return _Grid(columns, rows)
+
+
+def _continues(above: _Grid, below: _Grid) -> bool:
+    """Whether this is the rest of a table, without its header."""
+    return (
+        len(above.columns) == len(below.columns)
+        and above.rows[0] != below.rows[0]
+        and all(
+            a[0] < b[1] and b[0] < a[1] for a, b in zip(above.columns, below.columns, strict=True)
         )
-        return "-" + after if keeps else after
-
-
-def _word_before(text: str, at: int) -> str:
-    start = at
-    while start > max(at - 40, 0) and text[start - 1].isalnum():
-        start -= 1
-    return text[start:at]
-
-
-def _compounds(text: str) -> set[tuple[str, str]]:
-    text = text.lower()
-    return {(_word_before(text, found.start()), found[1]) for found in re.finditer(r"-(\w+)", text)}
+    )
 
 
 def _key(title: str) -> str:

@@ -5,7 +5,7 @@ import sys
 from datetime import datetime, time
 from io import BytesIO, StringIO
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.draft import Draft
@@ -20,6 +20,8 @@ def read_xlsx(file: File, draft: Draft) -> None:
 
 
 def read_xls(file: File, draft: Draft) -> None:
+    if compound.is_locked_workbook(file):
+        raise failures.encrypted("workbook")
     compound.describe(file, draft)
     _write_workbook(file, draft)
 
@@ -35,10 +37,7 @@ def read_delimited(file: File, draft: Draft) -> None:
 
 
 def _write_workbook(file: File, draft: Draft) -> None:
-    try:
-        workbook = CalamineWorkbook.from_filelike(BytesIO(file.content))
-    except PasswordError:
-        raise failures.encrypted("workbook") from None
+    workbook = CalamineWorkbook.from_filelike(BytesIO(file.content))
     draft.describe(pages=len(workbook.sheet_names))
     for number, sheet in enumerate(workbook.sheets_metadata, 1):
         if sheet.typ != SheetTypeEnum.WorkSheet:

@@ -83,27 +83,23 @@ class _Document:
         return levels
 
     def write(self) -> None:
-        self._turn_to(1)
         self._write_blocks(self.root)
         self.draft.describe(pages=self.page if self.is_paged else self._stated_pages())
         margins = [self._flat(self._load(part)) for part in self.links.parts("header", "footer")]
         margins += [self._flat(aside) for aside in self.asides]
         if margins := [text for text in dict.fromkeys(margins) if any(map(str.isalpha, text))]:
             self.draft.page(None)
+            self.draft.close_headings()
             self.draft.paragraph("\n".join(margins))
 
     def _stated_pages(self) -> int:
         for part in office.Links(self.archive).parts("extended-properties", "extendedProperties"):
-            pages = self.archive.xml(part).findtext("{*}Pages", "")
-            # Libraries that write DOCX leave their template's 1, however long the text.
-            if pages.isdecimal() and self.draft.length < int(pages[:6]) * 10_000:
+            counts = self.archive.xml(part)
+            pages, letters = (counts.findtext("{*}" + name, "") for name in ("Pages", "Characters"))
+            # Libraries that write DOCX leave the counts of their empty template.
+            if pages.isdecimal() and letters.isdecimal() and int(letters) * 4 > self.draft.length:
                 return int(pages[:6])
         return 0
-
-    def _turn_to(self, page: int) -> None:
-        pages = self.draft.pages
-        if self.is_paged and (not pages or pages[-1].number != page):
-            self.draft.page(page)
 
     def _within(self, parent: Element, *tags: str) -> Iterator[Element]:
         """The nearest such elements, through content controls and other wrappers."""
@@ -121,7 +117,7 @@ class _Document:
             else:
                 text, level, page = self._read(block)
                 if text:
-                    self._turn_to(page)
+                    self.draft.page(page if self.is_paged else None)
                     if level < _BODY_LEVEL:
                         self.draft.heading(text, level)
                     else:
@@ -180,7 +176,7 @@ class _Document:
         if len(rows) == 1 and len(list(self._within(rows[0], w + "tc"))) == 1:  # a frame
             self._write_blocks(rows[0])
             return
-        grid: list[list[str]] = []
+        grid: list[tuple[int | None, list[str]]] = []
         for row in rows:
             began = ended = starts = self.page
             cells = [""] * self._count(row.find(f"{w}trPr/{w}gridBefore"), 0)
@@ -192,16 +188,11 @@ class _Document:
                 shape = {each.tag: each for each in cell.iterfind(w + "tcPr/*")}
                 merged = shape.get(w + "vMerge")
                 if not text and merged is not None and merged.get(w + "val") != "restart" and grid:
-                    text = "".join(grid[-1][len(cells) : len(cells) + 1])
+                    text = "".join(grid[-1][1][len(cells) : len(cells) + 1])
                 cells += [text] + [""] * (self._count(shape.get(w + "gridSpan"), 1) - 1)
-            if starts > began and len(grid) > 1:
-                self.draft.table(grid)
-                del grid[1:]
-            if len(grid) <= 1:
-                self._turn_to(starts)
-            grid.append(cells)
+            grid.append((starts if self.is_paged else None, cells))
             self.page = ended
-        self.draft.table(grid)
+        self.draft.paged_table(grid)
 
     def _count(self, element: "Element | None", default: int) -> int:
         return default if element is None else min(int(element.get(self.w + "val", default)), 64)

@@ -1,0 +1,123 @@
+"""A PDF page's text as lines, with what their look says about them."""
+
+import math
+import re
+from contextlib import closing
+from ctypes import c_double, create_string_buffer
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+BROKEN = "\ufffe"  # PDFium's mark for a hyphen that ended a line; it joins the two lines
+
+_LINE = re.compile(r"\S[^\r\n]*")
+_TOKEN = re.compile(r"\S+")
+_UNMAPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\uffff]")
+_BOLD = re.compile(rb"bold|black|heavy|-medi$|cmbx", re.I)
+_LAM_ALEF = re.compile("[آأإا]ل")
+_SHORT = 90  # characters
+# In units of the font's size
+_PROSE_WIDTH = 0.56  # prose takes less than this for each character
+_COLUMN_GAP = 1.0
+
+
+class Cell(NamedTuple):
+    left: float
+    right: float
+    text: str
+
+
+class Line(NamedTuple):
+    text: str
+    size: float  # in points; 0 for text that runs sideways
+    y: float  # of its baseline, upwards
+    is_bold: bool  # noted of short lines only
+    cells: list[Cell]  # if wide gaps divide it
+
+
+def lines_of(page: pdfium.PdfPage) -> list[Line]:
+    with closing(page.get_textpage()) as layer:
+        return _Letters(layer).lines()
+
+
+class _Letters:
+    """Each question about a letter is a call into C, so most are asked only at a line's ends."""
+
+    def __init__(self, layer: pdfium.PdfTextPage) -> None:
+        self.handle = layer.raw
+        self.text: str = layer.get_text_range(errors="replace")
+        self.is_aligned = len(self.text) == layer.count_chars()
+        self.matrix = raw.FS_MATRIX()
+        self.point = c_double(), c_double()
+        self.font = create_string_buffer(128)
+        self.box = raw.FS_RECTF()
+
+    def lines(self) -> list[Line]:
+        self.text = _LAM_ALEF.sub(self._in_order, self.text)
+        lines: list[Line] = []
+        spans: list[tuple[int, int]] = []
+        suspects: list[int] = []
+        for found in _LINE.finditer(self.text):
+            text = found[0].rstrip()
+            start, end = found.start(), found.start() + len(text)
+            first, last = self._index(start), self._index(end - 1)
+            # The smaller of both ends, so that a large initial makes no heading.
+            size = round(min(self._size(first), self._size(last)) * 2) / 2
+            left, y = self._origin(first)
+            width = self._origin(last)[0] - left
+            is_bold = len(text) < _SHORT and self._is_bold(first) and self._is_bold(last)
+            if text := _UNMAPPED.sub("", text):
+                if width > _PROSE_WIDTH * size * len(text):
+                    suspects.append(len(lines))
+                lines.append(Line(text, size, y, is_bold, []))
+                spans.append((start, end))
+        # Look for gaps word by word only in lines that are wide for their text, and next to a row.
+        unseen = {at for at, line in enumerate(lines) if line.size and BROKEN not in line.text}
+        while suspects:
+            if (at := suspects.pop()) in unseen:
+                unseen.remove(at)
+                lines[at].cells.extend(self._cells(*spans[at], lines[at].size))
+                suspects += (at - 1, at + 1) if lines[at].cells else ()
+        return lines
+
+    def _index(self, at: int) -> int:
+        if self.is_aligned:
+            return at
+        return int(raw.FPDFText_GetCharIndexFromTextIndex(self.handle, at))
+
+    def _size(self, index: int) -> float:
+        matrix = self.matrix
+        raw.FPDFText_GetMatrix(self.handle, index, matrix)
+        size: float = raw.FPDFText_GetFontSize(self.handle, index) * matrix.d
+        return abs(size) if math.isfinite(size) and abs(matrix.b) < abs(matrix.a) / 10 else 0
+
+    def _origin(self, index: int) -> tuple[float, float]:
+        x, y = self.point
+        raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
+        return x.value, y.value
+
+    def _is_bold(self, index: int) -> bool:
+        self.font.value = b""
+        raw.FPDFText_GetFontInfo(self.handle, index, self.font, len(self.font), None)
+        return bool(_BOLD.search(self.font.value))
+
+    def _cells(self, start: int, end: int, size: float) -> list[Cell]:
+        cells: list[Cell] = []
+        for token in _TOKEN.finditer(self.text, start, end):
+            left = self._origin(self._index(token.start()))[0]
+            raw.FPDFText_GetLooseCharBox(self.handle, self._index(token.end() - 1), self.box)
+            word = _UNMAPPED.sub("", token[0])
+            if cells and left - cells[-1].right < _COLUMN_GAP * size:
+                cells[-1] = Cell(cells[-1].left, self.box.right, f"{cells[-1].text} {word}")
+            else:
+                cells.append(Cell(left, self.box.right, word))
+        is_list_item = (
+            len(cells) == 2 and len(cells[0].text) < 4 and not cells[0].text[-1:].isalnum()
+        )
+        return cells if len(cells) > 1 and not is_list_item else []
+
+    def _in_order(self, pair: re.Match[str]) -> str:
+        """PDFium reverses Arabic letter by letter, also the two that share one ligature."""
+        origins = {self._origin(self._index(at)) for at in range(*pair.span())}
+        return pair[0][::-1] if len(origins) == 1 else pair[0]
