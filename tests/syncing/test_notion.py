@@ -222,7 +222,7 @@ def test_content_that_failed_to_publish_is_tried_again(
     notion.page("Page", "Text")
     connect(source)
     with monkeypatch.context() as patch:
-        patch.setattr("sluice.ingestion.parsing.split", lambda *_, **__: 1 / 0)
+        patch.setattr("sluice.ingestion.parsing.read", lambda *_, **__: 1 / 0)
         run(source)
     assert Document.objects.get().status.state == "failed"
     run(source)
