@@ -1,7 +1,9 @@
 from django.apps import AppConfig
+from django.core import checks
 from django.utils.translation import gettext_lazy as _
 
 from sluice.ingestion.rules import install
+from sluice.metadata.checks import check_set_up
 
 
 class MetadataConfig(AppConfig):
@@ -12,3 +14,4 @@ class MetadataConfig(AppConfig):
 
     def ready(self) -> None:
         install("sluice.metadata.rules.RULES")
+        checks.register(check_set_up, "sluice")

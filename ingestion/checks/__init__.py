@@ -13,7 +13,7 @@ def check_set_up(**kwargs: Any) -> list[CheckMessage]:
         return faults
     return [
         *keys.dotted_paths(),
-        *keys.backends(),
+        *keys.backend("EMBEDDER", "sluice.ingestion.embedding.get_embedder"),
         *keys.folders(),
         *host.queues(),
         *host.database(),

@@ -1,7 +1,7 @@
 """Mistakes in the `SLUICE` setting."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -16,10 +16,6 @@ from django.utils.module_loading import import_string
 
 from sluice.ingestion.conf import Settings, conf
 
-# What makes each backend. None of these connects or loads anything.
-MAKERS = {
-    "EMBEDDER": "sluice.ingestion.embedding.get_embedder",
-}
 # The extra that a built-in backend needs, and a module that shows it to be installed
 EXTRAS = {
     "onnx": "onnxruntime",
@@ -77,30 +73,34 @@ def dotted_paths() -> Iterator[CheckMessage]:
                 )
 
 
-def backends() -> Iterator[CheckMessage]:
-    for key in ("EMBEDDER", "INDEX", "FILTER_MODEL"):
-        setting = getattr(conf(), key)
-        if setting is None:
-            continue
-        name = setting.get("BACKEND")
-        if not isinstance(name, str) or set(setting) - {"BACKEND", "OPTIONS"}:
-            yield Error(
-                f"SLUICE[{key!r}] must have 'BACKEND', and may have 'OPTIONS'.",
-                hint="Write {'BACKEND': 'name', 'OPTIONS': {...}}.",
-                id="sluice.E004",
-            )
-        elif name in EXTRAS and not find_spec(EXTRAS[name]):
-            without = ", or set it to None to search by keyword only" if key == "EMBEDDER" else ""
-            yield Warning(
-                f"SLUICE[{key!r}] is {name!r}, whose packages are not installed.",
-                hint=f"Install Sluice with its {name!r} extra{without}.",
-                id="sluice.W005",
-            )
-        elif key in MAKERS and setting != getattr(Settings(), key):
-            try:
-                import_string(MAKERS[key])()
-            except ImproperlyConfigured as error:
-                yield Error(f"SLUICE[{key!r}] cannot be used.", hint=str(error), id="sluice.E004")
+def backend(key: str, maker: str) -> Iterator[CheckMessage]:
+    """`maker` is the path of a function that makes the backend without connecting or loading."""
+    setting = getattr(conf(), key)
+    if setting is None:
+        return
+    name = setting.get("BACKEND")
+    if not isinstance(name, str) or set(setting) - {"BACKEND", "OPTIONS"}:
+        yield Error(
+            f"SLUICE[{key!r}] must have 'BACKEND', and may have 'OPTIONS'.",
+            hint="Write {'BACKEND': 'name', 'OPTIONS': {...}}.",
+            id="sluice.E004",
+        )
+    elif name in EXTRAS and not find_spec(EXTRAS[name]):
+        without = ", or set it to None to search by keyword only" if key == "EMBEDDER" else ""
+        yield Warning(
+            f"SLUICE[{key!r}] is {name!r}, whose packages are not installed.",
+            hint=f"Install Sluice with its {name!r} extra{without}.",
+            id="sluice.W005",
+        )
+    elif setting != getattr(Settings(), key):  # the default works, and needn't be imported
+        yield from refusal(key, import_string(maker))
+
+
+def refusal(key: str, make: Callable[[], object]) -> Iterator[CheckMessage]:
+    try:
+        make()
+    except ImproperlyConfigured as error:
+        yield Error(f"SLUICE[{key!r}] cannot be used.", hint=str(error), id="sluice.E004")
 
 
 def folders() -> Iterator[CheckMessage]:

@@ -6,10 +6,9 @@ from typing import Any
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from sluice.ingestion.queue.counts import NAMES
 from sluice.metadata.monitoring import figures
 from sluice.metadata.monitoring.health import health
-
-STATES = ("waiting", "running", "paused", "failed", "cancelled", "completed")
 
 
 def _gauge(name: str, meaning: str, labels: Sequence[str], rows: Iterable[Sequence[Any]]) -> Metric:
@@ -41,7 +40,7 @@ def _backlog() -> Iterator[Metric]:
         "documents",
         "Documents in each state.",
         ["tenant", "state"],
-        ((slug, state, counts[state]) for slug, counts in documents.items() for state in STATES),
+        ((slug, state, counts[state]) for slug, counts in documents.items() for state in NAMES),
     )
     yield _gauge(
         "failed_documents", "Documents that stand failed.", ["tenant", "cause"], figures.failures()
