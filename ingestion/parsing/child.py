@@ -6,15 +6,16 @@ import os
 import resource
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from sluice.ingestion.errors import ProcessingError
 from sluice.ingestion.parsing.decoding import encoding_of
 from sluice.ingestion.parsing.file import File, Job
-from sluice.ingestion.parsing.reading import Reading, read_file
+from sluice.ingestion.parsing.reading import Reading, Splitting, read_here
 
 # The parent enforces the limits, and can say which was passed. The kernel enforces them with this
 # much to spare, for when the parent is stopped or memory grows faster than it looks.
@@ -33,8 +34,7 @@ class Request(NamedTuple):
     """Followed by the content."""
 
     name: str
-    chunk_size: int
-    chunk_overlap: int
+    splitting: Splitting
     seconds: float
     max_unpacked: int
 
@@ -46,6 +46,10 @@ class Refusal(NamedTuple):
     retry_after: float | None
 
 
+Answer = Reading | Refusal | MemoryError
+PARSED: Final = "parsed"  # may come before the answer
+
+
 def serve(channel: int, lifeline: int) -> None:
     _follow_parent(lifeline)
     os.set_inheritable(channel, False)
@@ -54,7 +58,8 @@ def serve(channel: int, lifeline: int) -> None:
         _prepare(setup, preload)
         parent.send(None)
         while True:
-            parent.send(_answer(parent.recv(), parent.recv_bytes(), setup))
+            request = parent.recv()
+            parent.send(_answer(request, parent.recv_bytes(), setup, lambda: parent.send(PARSED)))
 
 
 def _follow_parent(lifeline: int) -> None:
@@ -90,7 +95,9 @@ def _prepare(setup: Setup, preload: bool) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (ceiling, ceiling))
 
 
-def _answer(request: Request, content: bytes, setup: Setup) -> Reading | Refusal | MemoryError:
+def _answer(
+    request: Request, content: bytes, setup: Setup, on_parsed: Callable[[], None]
+) -> Answer:
     job = Job(
         parsers=setup.parsers,
         deadline=time.monotonic() + request.seconds,
@@ -98,9 +105,8 @@ def _answer(request: Request, content: bytes, setup: Setup) -> Reading | Refusal
     )
     signal.alarm(math.ceil(request.seconds) + SPARE_SECONDS)
     try:
-        return read_file(
-            File(content, request.name, job), request.chunk_size, request.chunk_overlap
-        )
+        file = File(content, request.name, job)
+        return read_here(file, request.name, request.splitting, on_parsed)
     except ProcessingError as error:
         return Refusal(error.message, error.code, error.permanent, error.retry_after)
     except MemoryError:

@@ -11,16 +11,18 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
+from typing import Literal
 from weakref import WeakSet
 
 import psutil
 
 from sluice.ingestion.conf import MB, conf
 from sluice.ingestion.errors import ProcessingError
-from sluice.ingestion.parsing.child import Refusal, Request, Setup
-from sluice.ingestion.parsing.reading import Reading
+from sluice.ingestion.parsing.child import Answer, Refusal, Request, Setup
+from sluice.ingestion.parsing.reading import Reading, Splitting
 
 START_SECONDS = 60
 WATCH_SECONDS = 0.05
@@ -36,11 +38,13 @@ _all: "WeakSet[_Child]" = WeakSet()
 _lock = threading.RLock()
 
 
-def read_apart(content: bytes, name: str, size: int, overlap: int) -> Reading:
-    request = Request(name, size, overlap, conf().PARSE_SECONDS, conf().MAX_UNPACKED_BYTES)
+def read_apart(
+    content: bytes, name: str, splitting: Splitting, on_parsed: Callable[[], object] | None
+) -> Reading:
+    request = Request(name, splitting, conf().PARSE_SECONDS, conf().MAX_UNPACKED_BYTES)
     child = _take()
     try:
-        answer = child.ask(request, content)
+        answer = child.ask(request, content, on_parsed)
     except BaseException:  # also RQ's time-out, after which the answer would reach the next file
         child.stop()
         raise
@@ -122,36 +126,48 @@ class _Child:
         self.usage = psutil.Process(self.process.pid)
         _all.add(self)
 
-    def ask(self, request: Request, content: bytes) -> Reading | Refusal:
-        try:
+    def ask(
+        self, request: Request, content: bytes, on_parsed: Callable[[], object] | None
+    ) -> Reading | Refusal:
+        with self._explaining(request.seconds):
             if not self.is_ready:
                 if not self.channel.poll(START_SECONDS):
                     raise _not_started()
                 self.channel.recv()
                 self.is_ready = True
+            began, worked = time.monotonic(), self._processor_seconds()
             self.channel.send(request)
             self.channel.send_bytes(content)
-            self._watch(request.seconds)
-            answer: Reading | Refusal | MemoryError = self.channel.recv()
+        while True:
+            with self._explaining(request.seconds):
+                self._watch(request.seconds, began, worked)
+                answer: Answer | Literal["parsed"] = self.channel.recv()
+            if isinstance(answer, MemoryError):
+                raise _out_of_memory(self.setup.memory_bytes)
+            if not isinstance(answer, str):
+                return answer
+            if on_parsed:
+                on_parsed()
+
+    @contextmanager
+    def _explaining(self, seconds: float) -> Iterator[None]:
+        """Turn a broken channel into the reason why the process ended."""
+        try:
+            yield
         except (EOFError, OSError) as error:
             self.stop()
             if not self.is_ready:
                 raise _not_started() from error
             if self.process.returncode == -signal.SIGALRM:
-                raise _out_of_time(request.seconds, permanent=False) from error
+                raise _out_of_time(seconds, permanent=False) from error
             raise _crashed(self.process.returncode) from error
-        if isinstance(answer, MemoryError):
-            raise _out_of_memory(self.setup.memory_bytes)
-        return answer
 
-    def _watch(self, seconds: float) -> None:
-        """Wait for the answer, within the limits."""
-        deadline = time.monotonic() + seconds
-        worked = self._processor_seconds()
+    def _watch(self, seconds: float, began: float, worked: float) -> None:
+        """Wait for a message, within the limits."""
         while not self.channel.poll(WATCH_SECONDS):
             if self.memory() > self.setup.memory_bytes:
                 raise _out_of_memory(self.setup.memory_bytes)
-            if time.monotonic() > deadline and not self.channel.poll():
+            if time.monotonic() > began + seconds and not self.channel.poll():
                 # A file that kept a core busy would do so again. One that waited, for a service or
                 # on a crowded machine, may fare better.
                 was_busy = self._processor_seconds() - worked > seconds * 0.75

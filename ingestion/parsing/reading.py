@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pkgutil import resolve_name
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from sluice.ingestion.errors import ProcessingError
 from sluice.ingestion.parsing import failures
@@ -41,22 +41,26 @@ class Reading:
     split_seconds: float
 
 
-def read_text(text: str, name: str, size: int, overlap: int) -> Reading:
+class Splitting(NamedTuple):
+    size: int
+    overlap: int
+
+
+def read_here(
+    source: File | str, name: str, splitting: Splitting, on_parsed: Callable[[], object] | None
+) -> Reading:
     began = perf_counter()
     draft = Draft()
-    write_document(text, draft)
-    return _finish(draft, guess_media_type(name), began, size, overlap)
-
-
-def read_file(file: File, size: int, overlap: int) -> Reading:
-    began = perf_counter()
-    draft = Draft()
-    return _finish(draft, parse(file, draft), began, size, overlap)
-
-
-def _finish(draft: Draft, media_type: str, began: float, size: int, overlap: int) -> Reading:
+    if isinstance(source, File):
+        media_type = parse(source, draft)
+    else:
+        media_type = guess_media_type(name)
+        write_document(source, draft)
+    parse_seconds = perf_counter() - began
+    if on_parsed:
+        on_parsed()
     parsed = perf_counter()
-    chunks = split(draft, size, overlap)
+    chunks = split(draft, *splitting)
     if not chunks:
         raise failures.empty()
     return Reading(
@@ -65,7 +69,7 @@ def _finish(draft: Draft, media_type: str, began: float, size: int, overlap: int
         properties=draft.properties,
         front_matter=draft.front_matter,
         warnings=draft.warnings,
-        parse_seconds=parsed - began,
+        parse_seconds=parse_seconds,
         split_seconds=perf_counter() - parsed,
     )
 

@@ -51,7 +51,12 @@ def read_pdf(file: File, draft: Draft) -> None:
             draft.paragraph(recognised[number])
         else:
             layout.write(number, lines, draft)
-    if scans and not recognised and draft.is_blank:
+    # The same words on every page of a scan are a scanner's stamp, and no content.
+    stamps = {
+        "".join(filter(str.isalpha, "".join(line.text for line in pages[at]))) for at in scans
+    }
+    is_only_stamped = len(scans) == len(pages) > 1 and len(stamps) == 1
+    if scans and not recognised and (draft.is_blank or is_only_stamped):
         raise failures.needs_ocr("PDF")
     if damaged:
         if draft.is_blank:

@@ -36,6 +36,20 @@ class Line(NamedTuple):
     cells: list[Cell]  # if wide gaps divide it
 
 
+class _Span(NamedTuple):
+    text: str
+    start: int
+    end: int
+    left: float
+    right: float
+    y: float
+    size: float
+
+    @property
+    def is_wide(self) -> bool:
+        return self.right - self.left > _PROSE_WIDTH * self.size * len(self.text)
+
+
 def lines_of(page: pdfium.PdfPage) -> list[Line]:
     with closing(page.get_textpage()) as layer:
         return _Letters(layer).lines()
@@ -55,31 +69,44 @@ class _Letters:
 
     def lines(self) -> list[Line]:
         self.text = _LAM_ALEF.sub(self._in_order, self.text)
-        lines: list[Line] = []
-        spans: list[tuple[int, int]] = []
-        suspects: list[int] = []
+        spans = self._spans()
+        lines = [
+            Line(span.text, span.size, span.y, len(span.text) < _SHORT and self._is_bold(span), [])
+            for span in spans
+        ]
+        # Look for gaps word by word only in lines that are wide for their text, and next to a row.
+        unseen = {at for at, span in enumerate(spans) if span.size and BROKEN not in span.text}
+        suspects = [at for at in unseen if spans[at].is_wide]
+        while suspects:
+            if (at := suspects.pop()) in unseen:
+                unseen.remove(at)
+                lines[at].cells.extend(self._cells(spans[at]))
+                suspects += (at - 1, at + 1) if lines[at].cells else ()
+        return lines
+
+    def _spans(self) -> list[_Span]:
+        """PDFium's lines, rejoined where it broke one at a raised or lowered letter."""
+        spans: list[_Span] = []
         for found in _LINE.finditer(self.text):
             text = found[0].rstrip()
             start, end = found.start(), found.start() + len(text)
+            if not (text := _UNMAPPED.sub("", text)):
+                continue
             first, last = self._index(start), self._index(end - 1)
             # The smaller of both ends, so that a large initial makes no heading.
             size = round(min(self._size(first), self._size(last)) * 2) / 2
             left, y = self._origin(first)
-            width = self._origin(last)[0] - left
-            is_bold = len(text) < _SHORT and self._is_bold(first) and self._is_bold(last)
-            if text := _UNMAPPED.sub("", text):
-                if width > _PROSE_WIDTH * size * len(text):
-                    suspects.append(len(lines))
-                lines.append(Line(text, size, y, is_bold, []))
-                spans.append((start, end))
-        # Look for gaps word by word only in lines that are wide for their text, and next to a row.
-        unseen = {at for at, line in enumerate(lines) if line.size and BROKEN not in line.text}
-        while suspects:
-            if (at := suspects.pop()) in unseen:
-                unseen.remove(at)
-                lines[at].cells.extend(self._cells(*spans[at], lines[at].size))
-                suspects += (at - 1, at + 1) if lines[at].cells else ()
-        return lines
+            right = self._right(last)
+            above = spans[-1] if spans else None
+            em = max(above.size, size) if above else 0
+            if above and abs(above.y - y) < em / 2 and -em / 4 < left - above.right < em:
+                # A footnote's mark must not become part of a word.
+                is_close = left - above.right < em / 6 and not text[0].isalnum()
+                text = above.text + ("" if is_close else " ") + text
+                spans[-1] = above._replace(text=text, end=end, right=right, size=em)
+            else:
+                spans.append(_Span(text, start, end, left, right, y, size))
+        return spans
 
     def _index(self, at: int) -> int:
         if self.is_aligned:
@@ -97,21 +124,28 @@ class _Letters:
         raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
         return x.value, y.value
 
-    def _is_bold(self, index: int) -> bool:
-        self.font.value = b""
-        raw.FPDFText_GetFontInfo(self.handle, index, self.font, len(self.font), None)
-        return bool(_BOLD.search(self.font.value))
+    def _right(self, index: int) -> float:
+        raw.FPDFText_GetLooseCharBox(self.handle, index, self.box)
+        return float(self.box.right)
 
-    def _cells(self, start: int, end: int, size: float) -> list[Cell]:
+    def _is_bold(self, span: _Span) -> bool:
+        for at in (span.start, span.end - 1):
+            self.font.value = b""
+            raw.FPDFText_GetFontInfo(self.handle, self._index(at), self.font, len(self.font), None)
+            if not _BOLD.search(self.font.value):
+                return False
+        return True
+
+    def _cells(self, span: _Span) -> list[Cell]:
         cells: list[Cell] = []
-        for token in _TOKEN.finditer(self.text, start, end):
+        for token in _TOKEN.finditer(self.text, span.start, span.end):
             left = self._origin(self._index(token.start()))[0]
-            raw.FPDFText_GetLooseCharBox(self.handle, self._index(token.end() - 1), self.box)
+            right = self._right(self._index(token.end() - 1))
             word = _UNMAPPED.sub("", token[0])
-            if cells and left - cells[-1].right < _COLUMN_GAP * size:
-                cells[-1] = Cell(cells[-1].left, self.box.right, f"{cells[-1].text} {word}")
+            if cells and left - cells[-1].right < _COLUMN_GAP * span.size:
+                cells[-1] = Cell(cells[-1].left, right, f"{cells[-1].text} {word}")
             else:
-                cells.append(Cell(left, self.box.right, word))
+                cells.append(Cell(left, right, word))
         is_list_item = (
             len(cells) == 2 and len(cells[0].text) < 4 and not cells[0].text[-1:].isalnum()
         )
