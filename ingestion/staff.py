@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
@@ -93,7 +94,12 @@ def staff_of(request: HttpRequest) -> Staff:
 
 
 def admin_site() -> "AdminSite":
-    site: AdminSite = import_string(conf().ADMIN_SITE)
+    try:
+        site: AdminSite = import_string(conf().ADMIN_SITE)
+    except ImportError as error:  # the admin loads before any system check could say so
+        raise ImproperlyConfigured(
+            f"SLUICE['ADMIN_SITE'] must be the dotted path of an AdminSite instance: {error}"
+        ) from error
     return site
 
 

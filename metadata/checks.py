@@ -1,11 +1,8 @@
 """System checks of the settings that only this app can judge."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django.core.checks import CheckMessage
-
-from sluice.ingestion.conf import Settings, conf
 
 
 def check_set_up(**kwargs: Any) -> list[CheckMessage]:
@@ -16,13 +13,5 @@ def check_set_up(**kwargs: Any) -> list[CheckMessage]:
     return [
         *keys.backend("INDEX", "sluice.metadata.indexes.get_index"),
         *keys.backend("FILTER_MODEL", "sluice.metadata.questions.model.get_model"),
-        *_language(),
+        *keys.usable("LANGUAGE", "sluice.metadata.search.analysis.get_analyzer"),
     ]
-
-
-def _language() -> Iterator[CheckMessage]:
-    if conf().LANGUAGE != Settings.LANGUAGE:
-        from sluice.ingestion.checks.keys import refusal
-        from sluice.metadata.search.analysis import Analyzer
-
-        yield from refusal("LANGUAGE", lambda: Analyzer(conf().LANGUAGE))

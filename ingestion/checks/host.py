@@ -113,18 +113,13 @@ def urls() -> Iterator[CheckMessage]:
             "but in no other namespace.",
             id="sluice.W018",
         )
-    elif apps.is_installed("sluice.dashboard"):
-        try:
-            name = getattr(admin_site(), "name", None)
-        except ImportError:  # reported with the other dotted paths
-            return
-        if not _routed(f"{name}:login"):
-            yield Warning(
-                f"The dashboard logs people in through {conf().ADMIN_SITE}, which has no address.",
-                hint="Add its `urls` to urlpatterns, or name your own admin site in "
-                "SLUICE['ADMIN_SITE'].",
-                id="sluice.W019",
-            )
+    elif apps.is_installed("sluice.dashboard") and not _routed(f"{admin_site().name}:login"):
+        yield Warning(
+            f"The dashboard logs people in through {conf().ADMIN_SITE}, which has no address.",
+            hint="Add its `urls` to urlpatterns, or name your own admin site in "
+            "SLUICE['ADMIN_SITE'].",
+            id="sluice.W019",
+        )
 
 
 def _routed(name: str) -> bool:

@@ -1,7 +1,7 @@
 """Mistakes in the `SLUICE` setting."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -56,7 +56,6 @@ def names_and_types() -> Iterator[CheckMessage]:
 
 def dotted_paths() -> Iterator[CheckMessage]:
     paths = {
-        "ADMIN_SITE": [conf().ADMIN_SITE],
         "USER_ACCESS": filter(None, [conf().USER_ACCESS]),
         "PARSERS": conf().PARSERS,
         "CONNECTORS": conf().CONNECTORS.values(),
@@ -74,7 +73,6 @@ def dotted_paths() -> Iterator[CheckMessage]:
 
 
 def backend(key: str, maker: str) -> Iterator[CheckMessage]:
-    """`maker` is the path of a function that makes the backend without connecting or loading."""
     setting = getattr(conf(), key)
     if setting is None:
         return
@@ -92,13 +90,16 @@ def backend(key: str, maker: str) -> Iterator[CheckMessage]:
             hint=f"Install Sluice with its {name!r} extra{without}.",
             id="sluice.W005",
         )
-    elif setting != getattr(Settings(), key):  # the default works, and needn't be imported
-        yield from refusal(key, import_string(maker))
+    else:
+        yield from usable(key, maker)
 
 
-def refusal(key: str, make: Callable[[], object]) -> Iterator[CheckMessage]:
+def usable(key: str, maker: str) -> Iterator[CheckMessage]:
+    """`maker` is the path of a function that applies the key, without connecting or loading."""
+    if getattr(conf(), key) == getattr(Settings(), key):
+        return  # the default works, and importing it would slow every command
     try:
-        make()
+        import_string(maker)()
     except ImproperlyConfigured as error:
         yield Error(f"SLUICE[{key!r}] cannot be used.", hint=str(error), id="sluice.E004")
 

@@ -2,12 +2,15 @@ import sys
 from copy import deepcopy
 
 import pytest
+from django.contrib.admin import AdminSite
 from django.core.checks import run_checks
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from sluice.ingestion.checks import keys
 
 urlpatterns = []
+unrouted_site = AdminSite(name="unrouted")
 
 
 def messages():
@@ -35,7 +38,6 @@ def test_a_right_set_up_passes():
         ({"EMBEDDER": "onnx"}, "E002", "must be a dict or None"),
         ({"FOLDER_ROOTS": "/srv"}, "E002", "a list whose values are text or a path"),
         ({"USER_ACCESS": "shop.nothing"}, "E003", "'shop.nothing'"),
-        ({"ADMIN_SITE": "shop.nothing"}, "E003", "'shop.nothing'"),
         ({"PARSERS": ["shop.Parser"]}, "E003", "'shop.Parser'"),
         ({"INDEX": {"backend": "local"}}, "E004", "must have 'BACKEND'"),
         ({"EMBEDDER": {"BACKEND": "onxx"}}, "E004", "'onnx', 'openai'"),
@@ -46,7 +48,7 @@ def test_a_right_set_up_passes():
         ({"INDEX_FOLDER": f"{__file__}/index"}, "W006", "cannot write"),
         ({"FOLDER_ROOTS": [__file__]}, "W006", "not a folder"),
         ({"STORAGE": "documents"}, "E016", "choose one of 'default'"),
-        ({"ADMIN_SITE": f"{__name__}.urlpatterns"}, "W019", "SLUICE['ADMIN_SITE']"),
+        ({"ADMIN_SITE": f"{__name__}.unrouted_site"}, "W019", "SLUICE['ADMIN_SITE']"),
     ],
 )
 def test_a_wrong_key_is_named_with_its_fix(sluice_settings, change, code, words):
@@ -86,6 +88,12 @@ def test_a_missing_app_is_named(settings, app):
         "sluice.E010",
         f"Sluice needs the app {app!r}. Add it to INSTALLED_APPS.",
     )
+
+
+def test_an_admin_site_that_cannot_be_imported_is_named(sluice_settings):
+    sluice_settings(ADMIN_SITE="shop.nothing")
+    with pytest.raises(ImproperlyConfigured, match="ADMIN_SITE"):
+        messages()
 
 
 def test_inline_needs_no_queues(settings, sluice_settings):
