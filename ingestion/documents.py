@@ -11,6 +11,7 @@ from sluice.ingestion import files, rows, scopes
 from sluice.ingestion.cleaning import clean, clean_metadata, clean_name, same
 from sluice.ingestion.errors import Invalid, NotFound
 from sluice.ingestion.models import RUNNING, Document, Source, State, Tenant
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.removal import remove
 from sluice.ingestion.rules import rules
 from sluice.ingestion.scopes import Scope
@@ -25,6 +26,9 @@ def documents_of(tenant: Tenant) -> QuerySet[Document]:
     return Document.objects.filter(tenant=tenant).select_related("source", "status")
 
 
+_document = prepared(lambda tenant, id_: documents_of(tenant).filter(pk=id_))
+
+
 def get_document(
     tenant: Tenant | str, document: Document | UUID | str, *, scope: Scope | None = None
 ) -> Document:
@@ -33,8 +37,8 @@ def get_document(
     missing = NotFound("There is no such document.")
     try:
         id_ = document.pk if isinstance(document, Document) else UUID(str(document))
-        found = documents_of(tenant).get(pk=id_)
-    except (ValueError, Document.DoesNotExist):
+        [found] = _document(tenant.pk, id_)
+    except ValueError:
         raise missing from None
     if not scopes.matcher(tenant, scope)(found):
         raise missing

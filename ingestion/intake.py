@@ -1,8 +1,9 @@
 """Decides what each submitted entry does to a source, under the tenant's lock."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from django.db.models import Q, Sum
+from django.db.models import QuerySet, Sum
 
 from sluice.ingestion import files, rows, scopes, versions
 from sluice.ingestion.cleaning import same
@@ -11,6 +12,7 @@ from sluice.ingestion.items import Entry
 from sluice.ingestion.models import Document, IndexingStatus, Source, State, Tally, Version
 from sluice.ingestion.models.base import ordered_uuid
 from sluice.ingestion.plans import check_quota
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.queue import states
 from sluice.ingestion.rules import rules
 from sluice.ingestion.scopes import Scope
@@ -26,18 +28,29 @@ CONTENT_FIELDS = (
 SENT_FIELDS = ("name", "metadata", "front_matter", "updated_at", "seen_at")
 
 
+def _known(source: Source | int, **chosen: Any) -> QuerySet[Document]:
+    found = Document.objects.select_related("status", "pending", "published")
+    return found.defer("pending__text", "published__text").filter(source=source, **chosen)
+
+
+_with_id = prepared(lambda source, id_: _known(source, external_id=id_))
+_with_content = prepared(
+    lambda source, name, hash_: _known(source, external_id=None, name=name, content_hash=hash_)
+)
+
+
 def known_documents(source: Source, entries: Sequence[Entry]) -> list[Document]:
     """Those that the entries may be new submissions of."""
-    found = Document.objects.select_related("status", "pending", "published").defer(
-        "pending__text", "published__text"
-    )
     ids = [entry.external_id for entry in entries if entry.external_id]
-    hashes = [entry.content_hash for entry in entries if not entry.external_id]
     names = [entry.name for entry in entries if not entry.external_id]
-    # Two queries, since each has an index of its own
-    conditions = [Q(external_id__in=ids)] if ids else []
-    conditions += [Q(external_id=None, content_hash__in=hashes, name__in=names)] if hashes else []
-    documents = [each for chosen in conditions for each in found.filter(chosen, source=source)]
+    hashes = [entry.content_hash for entry in entries if not entry.external_id]
+    if len(entries) == 1:
+        documents = _with_id(source.pk, *ids) if ids else _with_content(source.pk, *names, *hashes)
+    else:  # two queries, since each has an index of its own
+        documents = [
+            *_known(source, external_id__in=ids),
+            *_known(source, external_id=None, name__in=names, content_hash__in=hashes),
+        ]
     for document in documents:
         document.source = source
     return documents

@@ -4,15 +4,18 @@ from copy import copy
 
 from sluice.ingestion.errors import QuotaExceeded
 from sluice.ingestion.models import Plan, Tenant
+from sluice.ingestion.prepared import prepared
+
+_defaults = prepared(lambda: Plan.objects.filter(is_default=True))
 
 
 def default_plan() -> Plan:
-    return next(iter(Plan.objects.filter(is_default=True)), None) or Plan(name="default")
+    return next(iter(_defaults()), None) or Plan(name="default")
 
 
-def plan_of(tenant: Tenant, default: Plan | None = None) -> Plan:
+def plan_of(tenant: Tenant) -> Plan:
     """The plan in effect, with the tenant's overrides. It is not for saving."""
-    plan = copy(tenant.plan or default or default_plan())
+    plan = copy(tenant.plan or default_plan())
     plan.weight = tenant.weight or plan.weight
     plan.concurrency = tenant.concurrency or plan.concurrency
     return plan

@@ -72,7 +72,7 @@ def _locked(path: str) -> Iterator[None]:
         os.close(file)
 
 
-def insert(rows: Sequence[models.Model]) -> None:
+def insert(rows: Sequence[models.Model], on_conflict: str = "") -> None:
     """Like `bulk_create` at a quarter of its cost. Automatic ids are not read back."""
     if not rows:
         return
@@ -80,7 +80,9 @@ def insert(rows: Sequence[models.Model]) -> None:
     fields = [field for field in options.concrete_fields if field is not options.auto_field]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     marks = ", ".join(["%s"] * len(fields))
-    _run(f'INSERT INTO "{options.db_table}" ({columns}) VALUES ({marks})', rows, fields)
+    _run(
+        f'INSERT INTO "{options.db_table}" ({columns}) VALUES ({marks}) {on_conflict}', rows, fields
+    )
     alias = database()
     for row in rows:
         row._state.adding, row._state.db = False, alias
@@ -95,6 +97,13 @@ def update(rows: Sequence[models.Model], names: Iterable[str]) -> None:
     columns = ", ".join(f'"{field.column}" = %s' for field in fields)
     sql = f'UPDATE "{options.db_table}" SET {columns} WHERE "{options.pk.column}" = %s'
     _run(sql, rows, [*fields, options.pk])
+
+
+def add(row: models.Model, key: Sequence[str], amounts: Sequence[str]) -> None:
+    """Insert the row, or add its `amounts` to those of the row that has the same `key`."""
+    table = row._meta.db_table
+    sums = ", ".join(f'"{name}" = "{table}"."{name}" + excluded."{name}"' for name in amounts)
+    insert([row], f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {sums}")
 
 
 def _run(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> None:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from sluice.ingestion.cleaning import clean
 from sluice.ingestion.errors import Forbidden, NotFound
 from sluice.ingestion.models import Source, Tenant
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.removal import remove_some
 from sluice.ingestion.scopes import Scope
 from sluice.ingestion.tenants import get_tenant
@@ -15,6 +16,8 @@ from sluice.ingestion.writing import writing
 
 # The code stays: keys' scopes and clients' addresses name it.
 CHANGEABLE = ("name", "kind", "chunk_size", "chunk_overlap")
+
+_sources = prepared(lambda tenant, code: Source.objects.filter(tenant=tenant, code=code))
 
 
 def visible_sources(tenant: Tenant | str, *, scope: Scope | None = None) -> QuerySet[Source]:
@@ -27,13 +30,11 @@ def visible_sources(tenant: Tenant | str, *, scope: Scope | None = None) -> Quer
 def get_source(tenant: Tenant | str, source: Source | str, *, scope: Scope | None = None) -> Source:
     """As it is in the database now."""
     tenant = get_tenant(tenant)
-    key = {"pk": source.pk} if isinstance(source, Source) else {"code": clean(source)}
-    try:
-        found = visible_sources(tenant, scope=scope).get(**key)
-    except Source.DoesNotExist:
-        raise NotFound(f"There is no source '{clean(str(source))}'.") from None
-    found.tenant = tenant
-    return found
+    for found in _sources(tenant.pk, code := clean(str(source))):
+        if (isinstance(source, str) or found == source) and (scope is None or scope.allows(found)):
+            found.tenant = tenant
+            return found
+    raise NotFound(f"There is no source '{code}'.")
 
 
 def create_source(

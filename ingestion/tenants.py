@@ -11,6 +11,7 @@ from sluice.ingestion.cleaning import clean
 from sluice.ingestion.errors import NotFound
 from sluice.ingestion.models import ApiKey, Plan, Tenant
 from sluice.ingestion.plans import plan_of as plan_of
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.removal import remove_some
 from sluice.ingestion.validation import save_checked
 from sluice.ingestion.writing import writing
@@ -18,14 +19,18 @@ from sluice.ingestion.writing import writing
 TENANT_FIELDS = ("slug", "name", "plan", "weight", "concurrency", "paused")
 KEY_FIELDS = ("name", "access", "scope_sources", "scope_filter", "requests_per_minute")
 
+_tenants = prepared(lambda slug: Tenant.objects.filter(slug=slug))
+_keys = prepared(
+    lambda digest: ApiKey.objects.select_related("tenant").filter(digest=digest, revoked_at=None)
+)
+
 
 def get_tenant(tenant: Tenant | str) -> Tenant:
     if isinstance(tenant, Tenant):
         return tenant
-    try:
-        return Tenant.objects.get(slug=clean(tenant))
-    except Tenant.DoesNotExist:
-        raise NotFound(f"There is no tenant '{clean(tenant)}'.") from None
+    if found := _tenants(slug := clean(str(tenant))):
+        return found[0]
+    raise NotFound(f"There is no tenant '{slug}'.")
 
 
 def create_tenant(slug: str, **fields: Any) -> Tenant:
@@ -90,8 +95,7 @@ def revoke_key(key: ApiKey) -> None:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    keys = ApiKey.objects.select_related("tenant").filter(digest=_digest(secret), revoked_at=None)
-    return next(iter(keys), None)
+    return next(iter(_keys(_digest(secret))), None)
 
 
 def _digest(secret: str) -> str:

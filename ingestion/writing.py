@@ -9,13 +9,14 @@ from threading import local
 from uuid import UUID
 
 from django.db import OperationalError, transaction
-from django.db.models import F
+from django.db.models import QuerySet
 
 from sluice.ingestion import rows, signals
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import NotFound, Unavailable
 from sluice.ingestion.models import Change, Document, Ledger, Plan, Tally, Tenant
 from sluice.ingestion.plans import plan_of
+from sluice.ingestion.prepared import prepared
 
 _LEDGER_FIELDS = [field.attname for field in Ledger._meta.concrete_fields if not field.primary_key]
 _LOCK_NOT_AVAILABLE = "55P03"
@@ -79,9 +80,11 @@ class Write:
         """Returns whether the feed has moved."""
         ledger = self.ledger
         for (source, state, code), change in self.tallies.items():
-            key = {"source_id": source, "state": state, "error_code": code}
-            if change and not Tally.objects.filter(**key).update(documents=F("documents") + change):
-                rows.insert([Tally(tenant=self.tenant, documents=change, **key)])
+            if change:
+                key = {"source_id": source, "state": state, "error_code": code}
+                rows.add(
+                    Tally(tenant_id=ledger.pk, documents=change, **key), list(key), ["documents"]
+                )
         if self._documents:
             ledger.feed_number += 1
             ledger.feed_token = secrets.token_hex(8)
@@ -161,14 +164,24 @@ def _lock(tenant_id: int, patience: float | None) -> Ledger:
                 " set_config('idle_in_transaction_session_timeout', '60s', true)",
                 [f"{patience * 1000:.0f}ms"],
             )
-    ledgers = Ledger.objects.select_related("tenant__plan").select_for_update(of=["self"])
-    try:
-        return ledgers.get(pk=tenant_id)
-    except Ledger.DoesNotExist:
-        if not Tenant.objects.select_for_update(no_key=True).filter(pk=tenant_id).exists():
-            raise NotFound("There is no such tenant.") from None
-    Ledger.objects.bulk_create([Ledger(tenant_id=tenant_id)], ignore_conflicts=True)
-    return ledgers.get(pk=tenant_id)
+    if not (found := _locked_ledger(tenant_id)):
+        if not _locked_tenant(tenant_id):
+            raise NotFound("There is no such tenant.")
+        rows.insert([Ledger(tenant_id=tenant_id)], "ON CONFLICT DO NOTHING")
+        found = _locked_ledger(tenant_id)
+    return found[0]
+
+
+@prepared
+def _locked_ledger(id_: int) -> QuerySet[Ledger]:
+    return (
+        Ledger.objects.select_related("tenant__plan").select_for_update(of=["self"]).filter(pk=id_)
+    )
+
+
+@prepared
+def _locked_tenant(id_: int) -> QuerySet[Tenant]:
+    return Tenant.objects.select_for_update(no_key=True).filter(pk=id_)
 
 
 @contextmanager

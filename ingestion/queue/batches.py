@@ -1,18 +1,21 @@
 """Leases a tenant's oldest due work to a worker."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cache
 from time import monotonic
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from sluice.ingestion import rows
 from sluice.ingestion.conf import conf
 from sluice.ingestion.models import Document, IndexingStatus, Plan, State, Sync, Tenant
+from sluice.ingestion.prepared import prepared
+from sluice.ingestion.queue.states import LEASE_FIELDS
 from sluice.ingestion.writing import Write
 
 MAX_BATCH = 500
@@ -54,6 +57,27 @@ def lease_end(now: datetime) -> datetime:
     return now + timedelta(seconds=conf().LEASE_SECONDS)
 
 
+def _head(line: QuerySet[IndexingStatus], length: int) -> QuerySet[Any, Any]:
+    sized = line.annotate(size=F("document__size"), staged=F("document__pending__passage_count"))
+    columns = ("pk", "alone", "queued_at", "started_at", "size", "staged")
+    return sized.values_list(*columns, named=True)[:length]
+
+
+@cache
+def _line(length: int) -> Callable[[int], list[Any]]:
+    # The order is the index's, so the cost is the same whatever the backlog.
+    return prepared(lambda id_: _head(due(tenant=id_).order_by("not_before", "position"), length))
+
+
+_next_sync = prepared(lambda now, id_: due_syncs(now, tenant=id_).order_by("due_at")[:1])
+
+
+@prepared
+def _leased(token: str) -> QuerySet[Document]:
+    documents = Document.objects.select_related("status", "pending")
+    return documents.filter(status__lease_until__isnull=False, status__token=token)
+
+
 def take(write: Write, only: Sequence[UUID] | None = None) -> Batch | None:
     """Lease what should fill one slice; with `only`, from among those documents."""
     batch = Batch(
@@ -61,47 +85,42 @@ def take(write: Write, only: Sequence[UUID] | None = None) -> Batch | None:
     )
     pace = write.ledger.pace
     room = conf().SLICE_SECONDS / pace if pace else 0
-    if only is None:
-        # The order is the index's, so the cost is the same whatever the backlog.
-        line = due(tenant=write.tenant).order_by("not_before", "position")
-        batch.sync = due_syncs(write.now, tenant=write.tenant).order_by("due_at").first()
-    else:
-        line = due(pk__in=only).order_by("position")
     most = min(MAX_BATCH, int(room / OVERHEAD_BYTES) + 1)
-    columns = ("pk", "alone", "document__size", "document__pending__passage_count", "queued_at")
-    head = list(line.values_list(*columns)[: most + 1])
+    if only is not None:
+        head = list(_head(due(pk__in=only).order_by("position"), most + 1))
+    else:
+        head = _line(2 ** most.bit_length())(write.tenant.pk)
+        for sync in _next_sync(write.now, write.tenant.pk):
+            if not head or sync.due_at <= head[0].queued_at:
+                sync.token, sync.lease_until = batch.token, lease_end(write.now)
+                rows.update([sync], LEASE_FIELDS)
+                batch.sync, batch.more = sync, bool(head)
+                return batch
 
-    if batch.sync and not (head and batch.sync.due_at and head[0][-1] < batch.sync.due_at):
-        batch.sync.token, batch.sync.lease_until = batch.token, lease_end(write.now)
-        batch.sync.save(update_fields=["token", "lease_until"])
-        batch.more = bool(head)
-        return batch
-    batch.sync = None
-
-    ids: list[UUID] = []
-    for id_, alone, size, staged, _ in head[:most]:
-        singly = alone or staged is not None
-        room -= size + OVERHEAD_BYTES
-        if ids and (singly or room < 0):
-            break
-        ids.append(id_)
-        if singly:
-            break
-    if not ids:
+    chosen = list(_filling(head[:most], room))
+    if not chosen:
         return None
-    batch.more = len(head) > len(ids)
-    _lease(write, batch, ids)
+    batch.more = len(head) > len(chosen)
+    batch.stage = State.PARSING if chosen[0].staged is None else State.INDEXING
+    lease = {"state": batch.stage.value, "token": batch.token, "lease_until": lease_end(write.now)}
+    rows.update(
+        [
+            IndexingStatus(pk=row.pk, started_at=row.started_at or write.now, **lease)
+            for row in chosen
+        ],
+        [*lease, "started_at"],
+    )
+    batch.documents = sorted(_leased(batch.token), key=lambda each: each.status.position)
     return batch
 
 
-def _lease(write: Write, batch: Batch, ids: list[UUID]) -> None:
-    found = Document.objects.select_related("status", "pending").in_bulk(ids)
-    batch.documents = [found[id_] for id_ in ids]
-    if batch.documents[0].latest.passage_count is not None:
-        batch.stage = State.INDEXING
-    statuses = [document.status for document in batch.documents]
-    until = lease_end(write.now)
-    for status in statuses:
-        status.state, status.token, status.lease_until = batch.stage.value, batch.token, until
-        status.started_at = status.started_at or write.now
-    rows.update(statuses, ["state", "token", "lease_until", "started_at"])
+def _filling(head: list[Any], room: float) -> Iterator[Any]:
+    """The first, and those behind it that fit. One that has crashed or been begun runs singly."""
+    for place, row in enumerate(head):
+        singly = row.alone or row.staged is not None
+        room -= row.size + OVERHEAD_BYTES
+        if place and (singly or room < 0):
+            return
+        yield row
+        if singly:
+            return

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import timedelta
 
-from django.db.models import F
-
 from sluice.ingestion import rows, signals
 from sluice.ingestion.cleaning import clean
 from sluice.ingestion.conf import conf
@@ -29,7 +27,7 @@ class Outcomes:
     def __init__(self, write: Write) -> None:
         self.write = write
         self.attempts: list[Attempt] = []
-        self.activity: dict[str, float] = defaultdict(float)
+        self.activity: dict[str, float] = defaultdict(int)
 
     def spend(self, status: IndexingStatus, seconds: Mapping[str, float]) -> None:
         if not status.seconds and not status.tries and status.started_at:
@@ -109,12 +107,8 @@ class Outcomes:
             return
         now = self.write.now
         period = now - timedelta(0, now.minute * 60 + now.second, now.microsecond) % Activity.PERIOD
-        amounts = {
-            name: Activity._meta.get_field(name).to_python(n) for name, n in self.activity.items()
-        }  # type: ignore[union-attr]
-        row = Activity.objects.filter(period=period, tenant=self.write.tenant)
-        if not row.update(**{name: F(name) + amount for name, amount in amounts.items()}):
-            rows.insert([Activity(period=period, tenant=self.write.tenant, **amounts)])
+        row = Activity(period=period, tenant=self.write.tenant, **self.activity)
+        rows.add(row, ["period", "tenant_id"], list(self.activity))
 
 
 def _explain(error: Exception) -> ProcessingError:

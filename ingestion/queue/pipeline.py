@@ -25,6 +25,7 @@ class Work:
     document: Document
     passages: list[Passage] = field(default_factory=list)
     parsed: bool = False  # in this slice, so the passages are all of them, and not saved yet
+    restaged: bool = False  # they replace those staged for another embedder
     beyond: int | None = None  # the first passage without a vector that was not read
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     error: Exception | None = None
@@ -92,6 +93,7 @@ def _parse(batch: Batch, work: Work, model: str) -> None:
             version.file_name,
             chunk_size=version.chunk_size,
             chunk_overlap=version.chunk_overlap,
+            on_parsed=lambda: setattr(batch, "stage", State.SPLITTING),
         )
     finally:
         work.seconds["parsing"] += monotonic() - began
@@ -118,8 +120,8 @@ def _parse(batch: Batch, work: Work, model: str) -> None:
         )
         work.passages.append(passage)
     version.findings, version.embedder = clean(findings), model
+    work.parsed, work.restaged = True, version.passage_count is not None
     version.passage_count = len(work.passages)
-    work.parsed = True
 
 
 def _known_vectors(document: Document, model: str) -> dict[tuple[str, ...], bytes]:

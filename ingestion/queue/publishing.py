@@ -5,11 +5,14 @@ from time import monotonic
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from sluice.ingestion import rows, versions
 from sluice.ingestion.cleaning import clean_metadata
 from sluice.ingestion.errors import QuotaExceeded, SluiceError
 from sluice.ingestion.models import RUNNING, Document, IndexingStatus, Passage, State
 from sluice.ingestion.plans import check_quota
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.queue import states
 from sluice.ingestion.queue.batches import OVERHEAD_BYTES, Batch
 from sluice.ingestion.queue.outcomes import Outcomes
@@ -23,13 +26,18 @@ PUBLISHED_FIELDS = (
 MAX_FRONT_MATTER_KEYS = 200
 
 
+@prepared
+def _leased(token: str) -> QuerySet[IndexingStatus, tuple[UUID, str]]:
+    leased = IndexingStatus.objects.filter(lease_until__isnull=False, token=token)
+    return leased.values_list("pk", "state")
+
+
 def settle(write: Write, batch: Batch, done: list[Work], outcomes: Outcomes) -> None:
     """Only documents that the batch's token still holds are touched."""
-    leased = IndexingStatus.objects.filter(pk__in=[each.pk for each in batch.documents])
-    state_of = dict(leased.filter(token=batch.token).values_list("pk", "state"))
+    state_of = dict(_leased(batch.token))
     held = {id_ for id_, state in state_of.items() if state in RUNNING}
     if revoked := state_of.keys() - held:
-        leased.filter(pk__in=revoked).update(token="", lease_until=None)
+        IndexingStatus.objects.filter(pk__in=revoked).update(token="", lease_until=None)
     statuses = [document.status for document in batch.documents if document.pk in held]
     for status in statuses:
         status.state = State.WAITING.value
@@ -60,8 +68,8 @@ def settle(write: Write, batch: Batch, done: list[Work], outcomes: Outcomes) -> 
 def _stage(done: list[Work]) -> None:
     parsed = [each for each in done if each.parsed and not isinstance(each.error, QuotaExceeded)]
     fresh = [work.document.latest for work in parsed]
-    if len(done) == 1 and parsed:  # only a document that runs singly can have been staged before
-        Passage.objects.filter(version=fresh[0]).delete()
+    if stale := [work.document.latest for work in parsed if work.restaged]:
+        Passage.objects.filter(version__in=stale).delete()
     rows.insert([passage for work in parsed for passage in work.passages])
     rows.update(fresh, ["embedder", "passage_count", "findings"])
     resumed = [passage for work in done if not work.parsed for passage in work.passages]
@@ -100,6 +108,8 @@ def _publish(write: Write, documents: list[Document]) -> None:
     write.note(documents, passages=True)
     write.touch(documents, *PUBLISHED_FIELDS)
     versions.drop(superseded)
+    if not with_front_matter:
+        return
     # Read again, since users change metadata while a document is running
     merged = list(Document.objects.select_related("source").filter(pk__in=with_front_matter))
     for document in merged:

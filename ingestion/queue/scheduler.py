@@ -5,16 +5,20 @@ the lowest goes next. A queue's clock is the highest `used` at which anyone was 
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Any
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from sluice.ingestion import rows
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import NotFound
 from sluice.ingestion.models import RUNNING, IndexingStatus, Ledger, State, Sync
-from sluice.ingestion.plans import default_plan, plan_of
+from sluice.ingestion.plans import plan_of
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.queue.batches import Batch, due, due_syncs, take
 from sluice.ingestion.writing import Busy, Write, writing
 
@@ -29,10 +33,10 @@ class Candidate:
     borrows: bool  # it has all the slots that it is entitled to
 
 
-def with_due_work() -> QuerySet[Ledger]:
+def with_due_work(now: datetime) -> QuerySet[Ledger]:
     tenant = OuterRef("pk")
     return Ledger.objects.filter(
-        Exists(due(tenant=tenant)) | Exists(due_syncs(rows.now(), tenant=tenant)),
+        Exists(due(tenant=tenant)) | Exists(due_syncs(now, tenant=tenant)),
         active=True,
         tenant__paused=False,
     )
@@ -58,33 +62,45 @@ def claim(queues: Sequence[str], passed_over: set[int]) -> tuple[Batch, Candidat
 
 def candidates(queues: Sequence[str], passed_over: Collection[int] = ()) -> list[Candidate]:
     """The first few tenants that may run, in the order in which they should."""
-    slots = _slots()
-    waiting = with_due_work().exclude(pk__in=passed_over).order_by("used", "tenant")
-    found: list[Candidate] = []
+    slots, now = _slots(), rows.now()
+    # Enough for two to be left, even if all who are running have used up their slots
+    first = _first_in_line(len(slots) + len(passed_over) + 2)
+    entitled, borrowing = [], []
     for queue in queues:
-        # At most `len(slots)` of them can have used up their slots.
-        for tenant_id in waiting.filter(queue=queue).values_list("pk", flat=True)[: len(slots) + 2]:
-            found.append(Candidate(tenant_id, queue, False))
-    if not any(slots[each.tenant_id] for each in found):
-        return found
-    default = default_plan()
-    running = Ledger.objects.select_related("tenant__plan").filter(pk__in=slots)
-    plans = {ledger.pk: plan_of(ledger.tenant, default) for ledger in running}
-    full = {id_: plan for id_, plan in plans.items() if slots[id_] >= plan.concurrency}
-    return [each for each in found if each.tenant_id not in full] + [
-        Candidate(each.tenant_id, each.queue, True)
-        for each in found
-        if each.tenant_id in full and full[each.tenant_id].burst
-    ]
+        for ledger in first(queue, now):
+            if ledger.pk in passed_over:
+                continue
+            if (
+                not slots[ledger.pk]
+                or slots[ledger.pk] < (plan := plan_of(ledger.tenant)).concurrency
+            ):
+                entitled.append(Candidate(ledger.pk, queue, borrows=False))
+            elif plan.burst:
+                borrowing.append(Candidate(ledger.pk, queue, borrows=True))
+    return entitled + borrowing
 
 
-def _slots() -> Counter[int]:
-    """How many workers each tenant has."""
+@cache
+def _first_in_line(length: int) -> Callable[[str, datetime], list[Ledger]]:
+    def first(queue: str, now: datetime) -> QuerySet[Ledger]:
+        waiting = with_due_work(now).filter(queue=queue).select_related("tenant__plan")
+        return waiting.only("tenant").order_by("used", "tenant")[:length]
+
+    return prepared(first)
+
+
+@prepared
+def _leases() -> QuerySet[Any, tuple[int, str]]:
     documents, syncs = (
         model.objects.filter(lease_until__isnull=False).values_list("tenant", "token")
         for model in (IndexingStatus, Sync)
     )
-    return Counter(tenant for tenant, _ in documents.union(syncs))
+    return documents.union(syncs)
+
+
+def _slots() -> Counter[int]:
+    """How many workers each tenant has."""
+    return Counter(tenant for tenant, _ in _leases())
 
 
 def _claim_for(write: Write, candidate: Candidate) -> Batch | None:
@@ -97,13 +113,17 @@ def _claim_for(write: Write, candidate: Candidate) -> Batch | None:
     if write.tenant.paused or (full and not (plan.burst and candidate.borrows)):
         return None
     if batch := take(write):
-        ledger.used = max(ledger.used, _clock(ledger) - CREDIT_SLICES * conf().SLICE_SECONDS)
+        ledger.used = max(
+            ledger.used, _clock(ledger.queue)[0] - CREDIT_SLICES * conf().SLICE_SECONDS
+        )
         ledger.reached = max(ledger.reached, ledger.used)
     return batch
 
 
-def _clock(ledger: Ledger) -> float:
-    return Ledger.objects.filter(queue=ledger.queue).aggregate(at=Max("reached"))["at"] or 0
+@prepared
+def _clock(queue: str) -> QuerySet[Ledger, float]:
+    furthest = Ledger.objects.filter(queue=queue).order_by("-reached")
+    return furthest.values_list("reached", flat=True)[:1]
 
 
 def charge(write: Write, seconds: float) -> None:
@@ -113,10 +133,17 @@ def charge(write: Write, seconds: float) -> None:
 def rest_if_idle(write: Write) -> None:
     """Take a tenant that has nothing left off the list. It keeps a debt of one slice at most."""
     ledger = write.ledger
-    unfinished = IndexingStatus.objects.filter(
-        tenant=write.tenant, state__in=[State.WAITING, *RUNNING], not_before=None
-    )
-    syncs = Sync.objects.filter(tenant=write.tenant, due_at__lte=write.now)
-    if not unfinished.exists() and not syncs.exists():
+    if not _with_work(ledger.pk, write.now):
         ledger.active = False
         ledger.used = min(ledger.used, ledger.reached + conf().SLICE_SECONDS / write.plan.weight)
+
+
+@prepared
+def _with_work(id_: int, now: datetime) -> QuerySet[Ledger, int]:
+    queued = IndexingStatus.objects.filter(
+        tenant=id_, state__in=[State.WAITING, *RUNNING], not_before=None
+    )
+    syncs = Sync.objects.filter(tenant=id_, due_at__lte=now)
+    return Ledger.objects.filter(Exists(queued) | Exists(syncs), pk=id_).values_list(
+        "pk", flat=True
+    )

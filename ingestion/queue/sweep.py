@@ -25,7 +25,7 @@ EVERY_SECONDS = 1
 def sweep() -> None:
     recover()
     waiting = defaultdict(set)
-    for tenant_id, queue in scheduler.with_due_work().values_list("pk", "queue"):
+    for tenant_id, queue in scheduler.with_due_work(rows.now()).values_list("pk", "queue"):
         waiting[queue].add(tenant_id)
     for queue in filter(broker.is_configured, waiting):
         with broker.tolerant(queue):
