@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.core import checks
 from django.utils.translation import gettext_lazy as _
@@ -14,4 +16,5 @@ class MetadataConfig(AppConfig):
 
     def ready(self) -> None:
         install("sluice.metadata.rules.RULES")
+        import_module("sluice.metadata.receivers")
         checks.register(check_set_up, "sluice")

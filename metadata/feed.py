@@ -21,7 +21,8 @@ from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Unavailable
 from sluice.ingestion.models import Change, Ledger, Tenant
-from sluice.ingestion.rows import database
+from sluice.ingestion.rows import connection, database
+from sluice.metadata.loading import read_json, select, table
 
 logger = logging.getLogger("sluice.index")
 Kind = Literal["documents", "passages"]
@@ -63,15 +64,16 @@ class Behind(Unavailable):
 
 
 def read_head(tenant: Tenant) -> Head:
-    columns = ("feed_number", "feed_token", "last_number", "documents")
-    for number, token, last, count in Ledger.objects.filter(tenant=tenant).values_list(*columns):
+    columns = "feed_number, feed_token, last_number, documents"
+    sql = f"SELECT {columns} FROM {table(Ledger)} WHERE tenant_id = %s"
+    for number, token, last, count in select(sql, tenant.pk):
         return Head(Position(number, token), last, count)
     return NO_FEED
 
 
 def in_transaction() -> bool:
-    connection = connections[database()]
-    return connection.in_atomic_block or not connection.get_autocommit()
+    db = connection()
+    return db.in_atomic_block or not db.get_autocommit()
 
 
 def plan(tenant: Tenant, saved: Progress | None, head: Head, kind: Kind = "documents") -> Plan:
@@ -80,12 +82,9 @@ def plan(tenant: Tenant, saved: Progress | None, head: Head, kind: Kind = "docum
         return Plan(saved.position, saved.owed)
     if saved and saved.position.number:
         owed, position = BitMap(saved.owed), None
-        entries = Change.objects.filter(tenant=tenant, number__gte=saved.position.number)
-        for number, token, touched in entries.order_by("number").values_list(
-            "number", "token", kind
-        ):
+        for number, token, touched in select(_entries(kind), tenant.pk, saved.position.number):
             if position is not None and number == position.number + 1:
-                owed.update(touched)
+                owed.update(read_json(touched))
             elif position is not None or (number, token) != saved.position:
                 break  # pruned, or restored from a backup
             position = Position(number, token)
@@ -100,11 +99,16 @@ def plan(tenant: Tenant, saved: Progress | None, head: Head, kind: Kind = "docum
 
 def _is_committed(tenant: Tenant, position: Position) -> bool:
     """Asks on a connection of its own, which has the newest snapshot."""
-    entry = Change.objects.filter(tenant=tenant, number=position.number, token=position.token)
-    sql, parameters = entry.values("number").query.get_compiler(database()).as_sql()
-    with closing(connections.create_connection(database())) as fresh, fresh.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchone() is not None
+    with closing(connections.create_connection(database())) as fresh:
+        found = select(f"{_entries('number')} LIMIT 1", tenant.pk, position.number, db=fresh)
+    return bool(found) and found[0][:2] == position
+
+
+def _entries(column: str) -> str:
+    return (
+        f"SELECT c.number, c.token, c.{column} FROM {table(Change)} c"
+        " WHERE c.tenant_id = %s AND c.number >= %s ORDER BY c.number"
+    )
 
 
 def deadline() -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sluice.ingestion.errors import Invalid, NotFound
+from sluice.ingestion.models import Source
 from sluice.ingestion.scopes import Scope
 from sluice.metadata.filters.conditions import leaves, refusal
 from sluice.metadata.filters.parsing import Condition, Group, conditions_in, fault, parse
@@ -27,7 +28,7 @@ def bind(
     declared: Declared,
     filter: Any = None,
     *,
-    sources: Sequence[str] | None = None,
+    sources: Sequence[Source | str] | None = None,
     scope: Scope | None = None,
 ) -> Bound:
     parsed = parse(filter)

@@ -39,6 +39,9 @@ class Bucket(NamedTuple):
     documents: int
     example: int  # the lowest number among them
 
+    def rank(self) -> tuple[int, str, str]:
+        return -self.documents, self.lane, self.term
+
 
 @dataclass(frozen=True, kw_only=True)
 class Query:
@@ -102,6 +105,10 @@ class Index(ABC):
     @abstractmethod
     def follow(self, tenant: Tenant, *, by_worker: bool) -> None:
         """The feed has moved. Drops the index of a tenant that has no documents left."""
+
+    def tidy(self, tenant: Tenant) -> None:
+        """Called every few minutes, so that a quiet tenant's position is saved before pruning."""
+        self.follow(tenant, by_worker=True)
 
     @abstractmethod
     def rebuild(self, tenant: Tenant) -> None:

@@ -39,12 +39,16 @@ def tenants_with(kind: Kind) -> list[UUID]:
     return [UUID(path.name) for path in root().glob(f"{kind}/{'?' * 8}-*-*-*-{'?' * 12}")]
 
 
+def make(folder: Path) -> None:
+    folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(0o700, exist_ok=True)
+
+
 @contextmanager
 def locked(folder: Path, until: float | None = None) -> Iterator[None]:
     """Makes the folder and holds its lock, against threads too. Raises `Behind` at `until`."""
     while True:
-        folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-        folder.mkdir(0o700, exist_ok=True)
+        make(folder)
         try:
             file = os.open(folder, os.O_RDONLY)
         except FileNotFoundError:

@@ -48,3 +48,7 @@ def field_of(declaration: Mapping[str, Any]) -> Field:
 def fields_of(declarations: Sequence[Mapping[str, Any]]) -> Fields:
     """Reads `Source.fields`."""
     return {fold_key(each["key"]): field_of(each) for each in declarations}
+
+
+def field_for(key: str, fields: Fields) -> Field | None:
+    return fields.get(key) or BUILT_IN.get(key)

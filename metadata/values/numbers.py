@@ -23,8 +23,8 @@ def numeral(number: Decimal) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def as_json(text: str) -> int | float:
-    return float(text) if "." in text else int(text)
+def as_json(number: Decimal) -> int | float:
+    return int(number) if number == int(number) or number.adjusted() > 300 else float(number)
 
 
 def encode(number: Decimal) -> str:

@@ -9,12 +9,18 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from sluice.ingestion.models import Document
 from sluice.metadata.values import dates, numbers
-from sluice.metadata.values.fields import BUILT_IN, Field, Fields, Scalar, fold_key
+from sluice.metadata.values.fields import Field, Fields, Scalar, field_for, fold_key
 from sluice.metadata.values.text import fold, loosen, split, split_on
 
 # Raise this when the same document would be read differently: indexes then rebuild.
 VERSION = 1
+# The fields of a Document that `values_of` reads
+READ_FROM = (
+    *("id", "external_id", "name", "metadata", "file_properties", "media_type", "size"),
+    *("enabled", "created_at", "updated_at", "seen_at"),
+)
 NEVER_SPLIT = frozenset({"title", "name", "subject", "summary", "description"})
 
 
@@ -39,16 +45,17 @@ Term = tuple[Lane, str]
 Reading = dict[tuple[str, Lane], set[str]]  # by key and lane; no set is empty
 
 
-def read_document(document: Any, source_code: str, fields: Fields) -> Reading:
+def read_document(document: Document, source_code: str, fields: Fields) -> Reading:
     reading: Reading = {}
     for key, value, in_list in values_of(document, source_code):
-        for lane, term in read_value(key, value, in_list, fields.get(key) or BUILT_IN.get(key)):
+        for lane, term in read_value(key, value, in_list, field_for(key, fields)):
             reading.setdefault((key, lane), set()).add(term)
     return reading
 
 
-def values_of(document: Any, source_code: str) -> list[tuple[str, Any, bool]]:
+def values_of(document: Document, source_code: str) -> list[tuple[str, Any, bool]]:
     """Each value with its key, built-in ones too, and whether it is an item of a list."""
+    found: list[tuple[str, Any, bool]]
     found = [value for value in flatten(document.metadata) if value[0][:1] != "$"]
     if document.file_properties:
         found += flatten(document.file_properties, "$file.")

@@ -1,0 +1,1 @@
+"""The local index: immutable segments of sorted terms, mapped from a private folder."""

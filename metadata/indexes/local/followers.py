@@ -1,0 +1,168 @@
+"""Keeps one tenant's snapshot up with its feed, in this process and on disk."""
+
+import logging
+import math
+import shutil
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from django.db import transaction
+
+from sluice.ingestion.models import Tenant
+from sluice.ingestion.rows import database
+from sluice.metadata import feed
+from sluice.metadata.feed import Behind, Head, Plan, Progress
+from sluice.metadata.indexes import folders
+from sluice.metadata.indexes.local import storage
+from sluice.metadata.indexes.local.building import LARGEST, compact
+from sluice.metadata.indexes.local.snapshots import BATCH, LocalView, Snapshot
+
+logger = logging.getLogger("sluice.index")
+# Each process reads this many changed documents for itself, before one of them saves.
+TAIL = 1000
+
+
+class Held(NamedTuple):
+    stamp: storage.Stamp  # of the manifest that the snapshot grew from
+    snapshot: Snapshot | None
+
+
+class Follower:
+    """Threads may race here: each stores a snapshot that is right for its own position."""
+
+    def __init__(self, tenant: Tenant) -> None:
+        self.tenant = tenant
+        self.folder = folders.folder_of("documents", tenant.uuid)
+        self._held = Held(None, None)
+        # Made in a transaction. It is void once its position has been rolled back.
+        self._tentative: Snapshot | None = None
+        self._noted: tuple[storage.Stamp, Progress | None] = None, None
+
+    @property
+    def size(self) -> int:
+        return max(each.size if each else 0 for each in (self._held.snapshot, self._tentative))
+
+    def view(self, head: Head) -> LocalView:
+        held = self._refresh()
+        if held.snapshot and held.snapshot.position == head.position and not held.snapshot.owed:
+            return LocalView(held.snapshot.parts, head.position.number)
+        try:
+            if feed.in_transaction():
+                return self._view_in_transaction(held.snapshot, head)
+            snapshot = self._catch_up(held, head)
+        except Behind:
+            self.save_in_background()
+            raise
+        return LocalView(snapshot.parts, snapshot.position.number)
+
+    def is_due(self, head: Head) -> bool:
+        """Whether enough has changed to save. Only the new entries of the feed are read."""
+        stamp, noted = self._noted
+        if stamp != (now := storage.stamp(self.folder)):
+            noted = storage.read_progress(self.folder)
+        noted = feed.plan(self.tenant, noted, head)
+        self._noted = now, noted
+        return len(noted.owed) >= TAIL
+
+    def save(self, until: float | None, *, wait: bool = True, tidy: bool = False) -> Snapshot:
+        """Catches up on disk. If time runs out, what is done is kept and `Behind` is raised."""
+        with folders.locked(self.folder, until if wait else 0):
+            old = self._refresh(locked=True).snapshot
+            head = feed.read_head(self.tenant)
+            snapshot = Snapshot.planned(old, feed.plan(self.tenant, old, head))
+            if not head.documents:
+                shutil.rmtree(self.folder, ignore_errors=True)
+                self._held = Held(None, None)
+                return Snapshot(head.position)
+            try:
+                for numbers in feed.batches(snapshot.owed, BATCH, until):
+                    snapshot = _spilled(snapshot.paid(self.tenant, numbers), self.folder)
+                parts = compact(snapshot.parts, math.inf if tidy else 2)
+                snapshot = replace(snapshot, parts=parts)
+            finally:
+                if snapshot.unsaved or snapshot != old:
+                    snapshot = storage.save(self.folder, snapshot)
+                    self._held = Held(storage.stamp(self.folder), snapshot)
+            return snapshot
+
+    def save_in_background(self, delay: float = 0) -> None:
+        def work() -> None:
+            time.sleep(delay)
+            while True:
+                try:
+                    self.save(time.monotonic() + 5)  # in steps, which others can take over from
+                except Behind:
+                    continue
+                if not self.is_due(feed.read_head(self.tenant)):
+                    return
+
+        feed.in_background(self.folder, work)
+
+    def rebuild(self) -> None:
+        """Builds beside the index, without its lock."""
+        head = feed.read_head(self.tenant)
+        snapshot = Snapshot.planned(None, feed.plan(self.tenant, None, head))
+        self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="draft-", dir=self.folder.parent) as name:
+            draft = Path(name)
+            for _ in range(2):  # the second time, for what was written during the first
+                for numbers in feed.batches(snapshot.owed, BATCH, None):
+                    snapshot = _spilled(snapshot.paid(self.tenant, numbers), draft)
+                parts = compact(snapshot.parts, math.inf)
+                snapshot = replace(snapshot, parts=[storage.write_part(draft, p) for p in parts])
+                plan = feed.plan(self.tenant, snapshot, feed.read_head(self.tenant))
+                snapshot = Snapshot.planned(snapshot, plan)
+            with folders.locked(self.folder):
+                for path in draft.iterdir():
+                    path.rename(self.folder / path.name)
+                storage.save(self.folder, snapshot)
+        self.save(None)
+
+    def _refresh(self, locked: bool = False) -> Held:
+        held, stamp = self._held, storage.stamp(self.folder)
+        known = held.snapshot.parts if held.snapshot else ()
+        sound = held.snapshot is not None or not locked
+        if stamp != held.stamp or not sound or not storage.is_intact(self.folder, known):
+            self._held = held = Held(stamp, storage.load(self.folder, known))
+            self._tentative = None
+        return held
+
+    def _catch_up(self, held: Held, head: Head) -> Snapshot:
+        plan, until = feed.plan(self.tenant, held.snapshot, head), feed.deadline()
+        if plan.rebuild or len(plan.owed) > TAIL:
+            try:
+                return self.save(until)
+            except OSError as error:
+                logger.error("The index folder can't be written, so memory is used: %s", error)
+        snapshot = self._paid(held.snapshot, plan, until)
+        self._held = Held(held.stamp, snapshot)
+        if snapshot.unsaved > 2 * TAIL:
+            self.save_in_background()
+        return snapshot
+
+    def _view_in_transaction(self, shared: Snapshot | None, head: Head) -> LocalView:
+        start = self._tentative
+        if not start or (plan := feed.plan(self.tenant, start, head)).rebuild or plan.ahead:
+            start, plan = shared, feed.plan(self.tenant, shared, head)
+            if plan.rebuild or len(plan.owed) > TAIL:
+                transaction.on_commit(self.save_in_background, database())
+        self._tentative = snapshot = self._paid(start, plan, feed.deadline())
+        return LocalView(snapshot.parts, -1 if plan.ahead else snapshot.position.number)
+
+    def _paid(self, old: Snapshot | None, plan: Plan, until: float) -> Snapshot:
+        snapshot = Snapshot.planned(old, plan)
+        for numbers in feed.batches(plan.owed, BATCH, until):
+            snapshot = snapshot.paid(self.tenant, numbers)
+        return snapshot
+
+
+def _spilled(snapshot: Snapshot, folder: Path) -> Snapshot:
+    """With the parts that will not be merged again moved out of memory."""
+    parts = [
+        storage.write_part(folder, part) if part.weight >= LARGEST / 2 else part
+        for part in snapshot.parts
+    ]
+    return replace(snapshot, parts=parts)
