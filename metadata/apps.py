@@ -17,4 +17,5 @@ class MetadataConfig(AppConfig):
     def ready(self) -> None:
         install("sluice.metadata.rules.RULES")
         import_module("sluice.metadata.receivers")
+        import_module("sluice.metadata.search.upkeep")
         checks.register(check_set_up, "sluice")

@@ -1,3 +1,6 @@
-from django.urls import URLPattern
+from sluice.ingestion.api.routing import route
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    route("search", "sluice.metadata.api.search.SearchView", "api-search"),
+    route("dify/retrieval", "sluice.metadata.api.dify.RetrievalView", "api-dify"),
+]

@@ -55,5 +55,5 @@ class Hits:
     # hold each of the query's terms. Deleted ones may still be counted.
     passages: int
     frequencies: Mapping[str, int]
-    # In a search by vector alone: some passage that the filter allows has no vector of this model.
+    # Some passage that the filter allows has no vector of this model. Needed only without terms.
     unembedded: bool = False

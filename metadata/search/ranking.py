@@ -11,8 +11,6 @@ from sluice.metadata.search.index import K1, Hit, Hits, idf
 
 # Of the query's weight, a passage must hold this much to be relevant by its words alone.
 ENOUGH_WORDS = 0.7
-# A word that no passage has is a sign that the question is about something else.
-ABSENT_WEIGHT = 1.3
 # An answer repeats a smaller share of a long question.
 LENGTH_EXPONENT = 0.3
 # Of the way from an unrelated passage's cosine to an answer's
@@ -27,8 +25,7 @@ def rank(found: Hits, similarities: tuple[float, float] | None) -> list[tuple[fl
     per_bm25 = _evidence_per_bm25(found.frequencies, found.passages)
     unrelated, answering = similarities or (0, 1)
     per_cosine = 1 / (ENOUGH_MEANING * (answering - unrelated))
-    # The more passages there are, the closer the best of the unrelated ones comes by chance.
-    chance = 0.8 + 0.1 * math.log10(min(max(found.passages, 1), 100_000))
+    chance = _chance(found.passages)
     ranked = []
     for hit in found.hits:
         evidence = hit.bm25 * per_bm25
@@ -40,10 +37,16 @@ def rank(found: Hits, similarities: tuple[float, float] | None) -> list[tuple[fl
     return ranked
 
 
+def _chance(passages: int) -> float:
+    """The more passages there are, the closer the best of the unrelated ones comes by chance."""
+    return 0.8 + 0.1 * math.log10(min(max(passages, 1), 100_000))
+
+
 def _evidence_per_bm25(frequencies: Mapping[str, int], passages: int) -> float:
     if not frequencies or not passages:
         return 0
-    absent = ABSENT_WEIGHT * idf(1, passages)
+    # A word that none of many passages has is a sign that the question is about something else.
+    absent = _chance(passages) * idf(1, passages)
     weight = sum(idf(count, passages) if count else absent for count in frequencies.values())
     # The BM25 of a passage of average length that has each term once
     complete = weight / (1 + K1)

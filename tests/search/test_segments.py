@@ -9,7 +9,7 @@ from pyroaring import BitMap
 from sluice.ingestion.embedding import pack, unpack
 from sluice.ingestion.embedding.vectors import unit
 from sluice.metadata.search.index import K1, B, PassageQuery, PassageRecord, idf
-from sluice.metadata.search.local import scoring
+from sluice.metadata.search.local import nearest, scoring
 from sluice.metadata.search.local.files import read_segment, write_segment
 from sluice.metadata.search.local.segments import Segment
 from sluice.metadata.search.local.stack import Stack
@@ -38,9 +38,7 @@ def history(seed, folder):
             ]
         segment = Segment.build(numbers, [each for number in numbers for each in held[number]])
         write_segment(folder, segment)
-        stack = stack.plus(read_segment(folder, segment.name))
-        while chance.random() < 0.7 and (due := stack.due_for_merging()):
-            stack = stack.merged(*due)
+        stack = stack.plus(read_segment(folder, segment.name), fixed=chance.choice([0, 0, 1, 3]))
         yield stack, [each for passages in held.values() for each in passages]
 
 
@@ -69,7 +67,8 @@ def test_the_best_passages_are_found_after_any_changes(seed, tmp_path):
 
 
 def plain_bm25(passage, found, stack):
-    damping = K1 * (1 - B + B * len(passage.terms) / stack.mean_length)
+    mean = sum(segment.lengths.sum() for segment in stack.segments) / len(stack)
+    damping = K1 * (1 - B + B * len(passage.terms) / mean)
     return sum(
         idf(frequency, found.passages) * count / (count + damping)
         for term, frequency in found.frequencies.items()
@@ -81,10 +80,11 @@ def top(scores):
     return sorted(filter(None, scores), reverse=True)[:5]
 
 
-def test_many_vectors_are_shortlisted_without_losing_the_nearest(monkeypatch):
-    monkeypatch.setattr(scoring, "EXACT_ROWS", 100)
+@pytest.mark.parametrize("rank", [16, 2000])  # the second has no structure, and is the hardest
+def test_many_vectors_are_shortlisted_without_losing_the_nearest(monkeypatch, rank):
+    monkeypatch.setattr(nearest, "EXACT_ROWS", 100)
     floats = np.random.default_rng(0)
-    vectors = unit(floats.normal(size=(6000, 16)) @ floats.normal(size=(16, 384)) + 3)
+    vectors = unit(floats.normal(size=(6000, rank)) @ floats.normal(size=(rank, 384)) + 3)
     records = [PassageRecord(i, i, [], "m", pack(vector)) for i, vector in enumerate(vectors)]
     stack, kept = Stack([Segment.build(range(6000), records)]), 0
     for vector in vectors[1:40:2]:
@@ -101,7 +101,5 @@ def test_one_document_at_a_time_leaves_few_segments():
         stack = stack.plus(
             Segment.build([number], [PassageRecord(number, number, ["a"], "", None)])
         )
-        while due := stack.due_for_merging():
-            stack = stack.merged(*due)
     assert len(stack) == 600
     assert len(stack.segments) <= 4

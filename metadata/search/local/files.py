@@ -1,4 +1,4 @@
-"""A segment as one file: a list of its arrays, then the arrays, which are mapped, not read."""
+"""A segment as one file: a list of its arrays, then the arrays, which are used in place."""
 
 import mmap
 import os
@@ -15,6 +15,7 @@ from sluice.metadata.search.local.segments import Segment
 from sluice.metadata.search.local.vectors import Vectors
 
 ALIGNMENT = 64
+MAPPED_FROM = 1 << 20  # bytes; a smaller file is read
 
 
 def write_segment(folder: Path, segment: Segment) -> None:
@@ -32,9 +33,11 @@ def write_segment(folder: Path, segment: Segment) -> None:
 def read_segment(folder: Path, name: str) -> Segment:
     """Raises `OSError` or `ValueError` if the file is missing or cut short."""
     with (folder / name).open("rb") as file:
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    spaces, shapes = orjson.loads(mapped.readline())
-    arrays = _arrays(mapped, shapes)
+        large = os.fstat(file.fileno()).st_size >= MAPPED_FROM
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+    start = content.find(b"\n") + 1
+    spaces, shapes = orjson.loads(content[:start])
+    arrays = _arrays(content, start, shapes)
 
     def take(count: int) -> list[Any]:
         return [next(arrays) for _ in range(count)]
@@ -45,10 +48,9 @@ def read_segment(folder: Path, name: str) -> Segment:
     return Segment(ids, numbers, lengths, replaces, postings, vectors, name)
 
 
-def _arrays(mapped: mmap.mmap, shapes: list[tuple[str, list[int]]]) -> Iterator[NDArray[Any]]:
-    at = mapped.tell()
+def _arrays(content: mmap.mmap | bytes, at: int, shapes: Any) -> Iterator[NDArray[Any]]:
     for kind, shape in shapes:
         at += -at % ALIGNMENT
-        array = np.frombuffer(mapped, kind, int(np.prod(shape)), at).reshape(shape)
+        array = np.frombuffer(content, kind, int(np.prod(shape)), at).reshape(shape)
         at += array.nbytes
         yield array

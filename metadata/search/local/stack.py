@@ -3,17 +3,26 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pyroaring import AbstractBitMap
+from pyroaring import AbstractBitMap, FrozenBitMap
 
+from sluice.ingestion.embedding.base import Floats
+from sluice.metadata.search.index import K1, B
 from sluice.metadata.search.local.segments import Segment
 
 # Larger segments would search little faster, and keep a worker too long when they are merged.
 MAX_ROWS = 1 << 17
 # A segment is written again when this share of its rows has been replaced.
 MAX_DEAD = 0.25
+RECENT = 8
+
+
+class Allowed(NamedTuple):
+    mask: NDArray[np.bool_]
+    counts: list[int]  # in each segment
 
 
 class Stack:
@@ -22,6 +31,7 @@ class Stack:
     def __init__(self, segments: Iterable[Segment] = ()) -> None:
         self.segments = tuple(segments)
         self._firsts = list(accumulate(map(len, self.segments), initial=0))
+        self._recent: list[tuple[FrozenBitMap, Allowed]] = []
 
     def __len__(self) -> int:
         return self._firsts[-1]
@@ -38,8 +48,10 @@ class Stack:
         return np.concatenate([segment.numbers for segment in self.segments], dtype=np.intp)
 
     @cached_property
-    def mean_length(self) -> float:
-        return sum(float(segment.lengths.sum()) for segment in self.segments) / len(self) or 1
+    def damping(self) -> Floats:
+        """What BM25 adds to a term's count in each row, to divide by."""
+        lengths = np.concatenate([segment.lengths for segment in self.segments])
+        return K1 * (1 - B + B * lengths / (float(lengths.mean()) or 1))
 
     @cached_property
     def _past_last_number(self) -> int:
@@ -55,16 +67,33 @@ class Stack:
             current.put(segment.replaces, False, mode="clip")
         return live
 
-    def rows_of(self, numbers: AbstractBitMap) -> NDArray[np.bool_]:
-        """The live rows of these documents."""
+    def rows_of(self, numbers: AbstractBitMap) -> Allowed:
+        """The live rows of these documents. The last few are kept, as scopes come back."""
+        for known, allowed in self._recent:
+            if len(known) == len(numbers) and known == numbers:
+                return allowed
         chosen = np.zeros(self._past_last_number + 1, np.bool_)
         chosen.put(np.frombuffer(numbers.to_array(), np.uint32), True, mode="clip")
-        return chosen.take(self.numbers) & self.live
+        mask = chosen.take(self.numbers) & self.live
+        allowed = Allowed(mask, [int(np.count_nonzero(mask[rows])) for _, rows in self])
+        self._recent = [(FrozenBitMap(numbers), allowed), *self._recent[: RECENT - 1]]
+        return allowed
 
-    def plus(self, segment: Segment) -> "Stack":
-        return Stack([*self.segments, segment])
+    @cached_property
+    def sizes(self) -> list[int]:
+        """How many live rows each segment has."""
+        return [int(np.count_nonzero(self.live[rows])) for _, rows in self]
 
-    def merged(self, start: int, stop: int) -> "Stack":
+    def plus(self, segment: Segment, fixed: int = 0) -> "Stack":
+        """With the segment on top, and merged where that is due, but for the `fixed` oldest."""
+        if not len(segment.replaces):
+            return self
+        stack = Stack([*self.segments, segment])
+        while due := stack._due_for_merging(fixed):
+            stack = stack._merged(*due)
+        return stack
+
+    def _merged(self, start: int, stop: int) -> "Stack":
         """With these neighbours made one, and their replaced rows left out."""
         run = list(self)[start:stop]
         replaces = np.unique(np.concatenate([segment.replaces for segment, _ in run]))
@@ -74,15 +103,13 @@ class Stack:
         )
         return Stack([*self.segments[:start], joined, *self.segments[stop:]])
 
-    def due_for_merging(self, first: int = 0) -> tuple[int, int] | None:
+    def _due_for_merging(self, first: int) -> tuple[int, int] | None:
         """The next segments to merge, among those from `first` on.
 
         One joins its successors once they are half its size. So there are few segments, and a row
         is copied only a few times however many come after it.
         """
-        if len(self.segments) <= first:
-            return None
-        sizes = [int(np.count_nonzero(self.live[rows])) for _, rows in self]
+        sizes = self.sizes
         for last in reversed(range(first, len(sizes))):
             start, total = last, sizes[last]
             while start > first and sizes[start - 1] <= min(2 * total + 64, MAX_ROWS - total):

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from sluice.ingestion.embedding.base import Floats
 
-BLOCK = 16_384  # rows of sign bits compared at once, so that the work stays in the CPU's cache
+# Rows of sign bits, and of picked codes, compared at once, so that they stay in the CPU's cache
+BLOCK = 16_384
+PICKED = 1024
 
 
 class Vectors(NamedTuple):
@@ -56,25 +58,23 @@ class Vectors(NamedTuple):
 
     def cosines(self, probe: "Probe", places: NDArray[np.intp] | None = None) -> Floats:
         """With the vectors at these places, or with all."""
-        codes, scales = self.codes, self.scales
-        if places is not None:
-            codes, scales = codes.take(places, axis=0), scales.take(places)
-        if not len(codes):
-            return scales
-        dots = numkong.cdist(probe.codes, codes, metric="dot", out_dtype="float32")
-        cosines: Floats = np.asarray(dots)[0] * scales * probe.scale
+        if places is None:
+            return probe.times(self.codes, self.scales)
+        cosines = self.scales.take(places)
+        for at in range(0, len(places), PICKED):
+            codes = self.codes.take(places[at : at + PICKED], axis=0)
+            cosines[at : at + PICKED] = probe.times(codes, cosines[at : at + PICKED])
         return cosines
 
-    def shortlist(self, probe: "Probe", allowed: NDArray[np.bool_], size: int) -> NDArray[np.bool_]:
-        """About `size` of the allowed vectors, those whose signs differ least."""
+    def distances(self, probe: "Probe", allowed: NDArray[np.bool_]) -> NDArray[np.uint16]:
+        """How many signs of each vector differ. One that isn't allowed is out of reach."""
         signs = _signs(probe.vector[None], self.centre).T
         distances = np.empty(len(self.rows), np.uint16)
         for at in range(0, len(distances), BLOCK):
             differing = np.bitwise_count(self.signs[:, at : at + BLOCK] ^ signs)
             differing.sum(axis=0, dtype=np.uint16, out=distances[at : at + BLOCK])
         distances |= ~allowed * np.uint16(0x8000)
-        closest: NDArray[np.bool_] = distances <= np.partition(distances, size)[size]
-        return closest
+        return distances
 
 
 class Probe:
@@ -83,6 +83,11 @@ class Probe:
     def __init__(self, vector: Floats) -> None:
         self.vector = vector
         self.codes, (self.scale,) = quantize(vector[None])
+
+    def times(self, codes: NDArray[np.int8], scales: Floats) -> Floats:
+        dots = numkong.cdist(self.codes, codes, metric="dot", out_dtype="float32")
+        cosines: Floats = np.asarray(dots)[0] * scales * self.scale
+        return cosines
 
 
 def quantize(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:

@@ -1,0 +1,51 @@
+"""What a search gives, and reading it from the database."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sluice.ingestion.models import Document, Passage
+from sluice.metadata.loading import read_json, select, table
+from sluice.metadata.search.index import Hit
+from sluice.metadata.search.options import Mode
+from sluice.metadata.standing import Standing
+
+
+@dataclass(slots=True)
+class Result:
+    """A passage that was found."""
+
+    text: str
+    ordinal: int
+    page: int | None
+    headings: list[str]
+    document: Document
+    score: float = 0
+    highlights: list[tuple[int, int]] = field(default_factory=list)  # slices of `text`
+    others: list["Result"] = field(default_factory=list)  # if grouped, the next best passages
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    results: list[Result]
+    mode: Mode  # as applied
+    filter: Mapping[str, Any] | None  # the caller's, and the one from the question
+    warnings: list[str]
+
+
+def read_results(standing: Standing, hits: Sequence[Hit]) -> dict[int, Result]:
+    """Those of the passages that are still published in the tenant, by id."""
+    if not hits:
+        return {}
+    numbers = {hit.id: hit.number for hit in hits}
+    marks = ", ".join(["%s"] * len(numbers))
+    columns = "id, version_id, text, ordinal, page, headings"
+    rows = select(f"SELECT {columns} FROM {table(Passage)} WHERE id IN ({marks})", *numbers)
+    documents = standing.documents(list(set(numbers.values())))
+    results = {}
+    for id_, version, text, ordinal, page, headings in rows:
+        document = documents.get(numbers[id_])
+        published = document and document.published_id
+        if document and published and version in (published.hex, published):  # by database
+            results[id_] = Result(text, ordinal, page, read_json(headings), document)
+    return results
