@@ -1,15 +1,20 @@
-"""Times `sluice_import` from start to exit, and reads its peak memory. No worker runs."""
+"""Times `sluice_import` from start to exit, with its peak memory; then exports and syncs."""
 
 import csv
 import json
+import math
 import random
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
+
+import httpx
 
 from benchmarks import harness
 from project.home import CHECKOUT
@@ -93,12 +98,47 @@ def imports(inputs: list[tuple[str, Path]]) -> Iterator[list[str]]:
         yield [label, f"{rows:,}", f"{rows / first:,.0f}", f"{rows / again:,.0f}", peak]
 
 
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def exports(tenant: str) -> Iterator[list[str]]:
+    """Over HTTP, once the index has caught up."""
+    from sluice.ingestion.tenants import create_key
+
+    headers = {"Authorization": f"Bearer {create_key(tenant)[1]}"}
+    with harness.web_server() as address, httpx.Client(headers=headers, timeout=600) as client:
+        for format in ("jsonl", "csv"):
+            url, body = f"{address}/api/v1/documents/export", {"format": format}
+            while (response := client.post(url, json=body)).status_code == 503:
+                time.sleep(1)
+            rows = int(response.raise_for_status().headers["Sluice-Count"])
+            seconds = timed(partial(client.post, url, json=body))
+            yield [f"Export as {format}", f"{rows:,}", f"{rows / seconds:,.0f}"]
+
+
+def syncs(folder: Path) -> Iterator[list[str]]:
+    """A run's slices, without the processing of its documents."""
+    from sluice.ingestion.sources import create_source
+    from sluice.ingestion.syncing import advance, set_sync
+    from sluice.ingestion.tenants import create_tenant
+
+    source = create_source(tenant := create_tenant("sync"), "docs")
+    sync = set_sync(tenant, source, kind="folder", options={"path": str(folder)}, trusted=True)
+    for label in ("First sync of a folder", "Sync of the unchanged folder"):
+        seconds = timed(partial(advance, sync, math.inf))
+        files = tenant.documents.count()
+        yield [label, f"{files:,}", f"{files / seconds:,.0f}"]
+
+
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--rows", type=int, default=50_000, help="and a fifth of that")
     options = parser.parse_args()
     # Only the inputs are cached: each run imports into an empty database.
-    with harness.site(postgres=options.postgres) as home:
+    with harness.site(postgres=options.postgres, FOLDER_ROOTS=["/"]) as home:
         folder = options.cache or home
         folder.mkdir(parents=True, exist_ok=True)
         writers = [("CSV", ".csv", write_csv), ("JSON Lines", ".jsonl", write_jsonl)]
@@ -118,6 +158,8 @@ def main() -> None:
         print(harness.hardware())
         header = ["Input", "Rows", "Rows a second", "The same again", "Peak memory"]
         harness.print_table(header, imports(inputs))
+        others = chain(exports("import-1"), syncs(dict(inputs)["Folder"]))
+        harness.print_table(["Job", "Documents", "Documents a second"], others)
 
 
 if __name__ == "__main__":

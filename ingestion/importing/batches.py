@@ -1,7 +1,6 @@
 """Submits an import's items a batch at a time."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
 from django.core.files.base import ContentFile
@@ -16,7 +15,7 @@ from sluice.ingestion.submission import Item, submit_many
 BATCH_ITEMS = 1000
 BATCH_BYTES = 4 * MB
 # Storing a file takes as long as this much text.
-FILE_COST = 40_000
+FILE_COST = 16_000
 
 
 class Placed(NamedTuple):
@@ -31,7 +30,7 @@ def content_of(file: IO[bytes], path: str) -> "ContentFile[bytes]":
         if file.seek(0, 2) > limit:
             raise TooLarge(f"It is over the limit of {limit:,} bytes.")
         file.seek(0)
-        return ContentFile(file.read(limit + 1), name=PurePosixPath(path).name)
+        return ContentFile(file.read(limit + 1), name=path.rpartition("/")[2])
 
 
 def batch_limit(tenant: Tenant) -> int:

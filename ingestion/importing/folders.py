@@ -8,6 +8,8 @@ from typing import IO, NamedTuple
 
 # What operating systems and Office leave beside people's files. So are names starting with `.`.
 LITTER = frozenset(["thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "lost+found", "icon\r"])
+# With Linux's O_PATH, a folder on the way need not be readable.
+ON_THE_WAY = os.O_DIRECTORY | getattr(os, "O_PATH", os.O_RDONLY)
 LEADS_OUT = "It is a link that leads out of the folder."
 
 
@@ -45,20 +47,28 @@ def open_inside(folder: Path, path: str) -> IO[bytes]:
 
     `folder` has no links in it.
     """
-    target = Path(os.path.realpath(folder / path))
-    if not target.is_relative_to(folder):
-        raise OSError(None, "a link leads out of the folder")
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    for part in target.relative_to(folder).parts:
-        parent = descriptor
-        try:
-            descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
-        finally:
-            os.close(parent)
+    try:
+        descriptor = _open_without_links([*folder.parts, *path.split("/")])
+    except OSError:
+        target = Path(os.path.realpath(folder / path))
+        if not target.is_relative_to(folder):
+            raise OSError(None, "a link leads out of the folder") from None
+        descriptor = _open_without_links(target.parts)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(None, "it is not a regular file")
     return os.fdopen(descriptor, "rb")
+
+
+def _open_without_links(parts: Sequence[str]) -> int:
+    descriptor = os.open(parts[0], ON_THE_WAY)
+    for at, part in enumerate(parts[1:], 2):
+        flags, parent = ON_THE_WAY if at < len(parts) else os.O_RDONLY | os.O_NONBLOCK, descriptor
+        try:
+            descriptor = os.open(part, flags | os.O_NOFOLLOW, dir_fd=parent)
+        finally:
+            os.close(parent)
+    return descriptor
 
 
 def unreadable(error: OSError) -> str:

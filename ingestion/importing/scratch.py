@@ -4,7 +4,7 @@ import os
 import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 
 def _key(text: str) -> bytes:
@@ -41,9 +41,9 @@ class Scratch:
         total = 0
         for path in paths:
             total += 1
-            raw, parts = os.fsencode(path), PurePosixPath(path)
+            raw, name = os.fsencode(path), path.rpartition("/")[2]
             self.database.execute("INSERT INTO files (path) VALUES (?)", (raw,))
-            spellings = [path, parts.name, str(parts.with_suffix("")), parts.stem]
+            spellings = [path, name, splitext(path)[0], splitext(name)[0]]
             self.database.executemany(
                 "INSERT INTO spellings VALUES (?, ?, ?)",
                 [(_folded(spelling), rank, raw) for rank, spelling in enumerate(spellings)],

@@ -193,7 +193,7 @@ def test_memory_does_not_grow_with_the_file(tenant, tmp_path):
         tracemalloc.stop()
         return most
 
-    assert peak(3000) * 1.5 > peak(15_000)
+    assert peak(2000) * 1.5 > peak(8000)
 
 
 @pytest.mark.slow

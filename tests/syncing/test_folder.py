@@ -276,6 +276,8 @@ def test_workers_keep_the_schedule_and_survive_being_killed(processes, source, f
     wait_until(Document.objects.exists)
     processes.kill(worker)
     processes.worker()
+    # Once the lease has run out, skip the pause that follows a crash.
+    wait_until(lambda: Sync.objects.filter(lease_until=None).update(due_at=timezone.now()))
     wait_until(lambda: state_of(source)["succeeded_at"])
     wait_until(lambda: Document.objects.filter(published__isnull=False).count() == 600)
 
