@@ -41,8 +41,12 @@ def pages() -> Iterator[tuple[str, Any, str]]:
     yield "Failed, a small tenant", root, f"{QUEUE}?tenant=tenant-7"
     yield "Failed, a code that every tenant has", root, f"{QUEUE}?source=wiki"
     yield "Failed, the commonest cause", root, f"{QUEUE}?cause=encrypted"
-    yield "Failed, the rarest cause", root, f"{QUEUE}?cause=timed_out"
-    yield "Failed, the largest tenant's rarest", root, f"{QUEUE}?tenant=tenant-0&cause=timed_out"
+    yield "Failed, the rarest cause", root, f"{QUEUE}?cause=parse_timeout"
+    yield (
+        "Failed, the largest tenant's rarest",
+        root,
+        f"{QUEUE}?tenant=tenant-0&cause=parse_timeout",
+    )
     yield "Failed, a common name", root, f"{QUEUE}?name=invoice"
     yield "Failed, a name that none has", root, f"{QUEUE}?name=zebra"
     yield "Failed, for a member of the largest", member, QUEUE

@@ -24,7 +24,13 @@ from sluice.ingestion.models import (
 )
 
 CODES = ("manuals", "invoices", "wiki")
-CAUSES = {"encrypted": 500, "corrupt": 300, "no_text": 150, "unsupported": 49.9, "timed_out": 0.1}
+CAUSES = {
+    "encrypted": 500,
+    "corrupt": 300,
+    "no_text": 150,
+    "unsupported": 49.9,
+    "parse_timeout": 0.1,
+}
 WORDS = [
     "annual",
     "report",
@@ -81,23 +87,26 @@ def fill(documents: int, tenants: int) -> None:
         Ledger(tenant_id=pk, last_number=count, last_position=count, documents=count)
         for pk, count in numbers.items()
     )
+    keep_busy()
     if connection.vendor == "postgresql":  # as autovacuum would; nothing analyses SQLite
         connection.cursor().execute("VACUUM ANALYZE")
 
 
 def keep_busy() -> None:
-    """Every tenant has been worked for in every period of the last two hours."""
+    """Every tenant has been worked for in every period of the last day."""
     now = timezone.now()
     current = now.replace(minute=now.minute // 5 * 5, second=0, microsecond=0)
     figures = {"started": 20, "completed": 18, "failed": 2, "waited": 90, "worked": 0.5}
     tenants = list(Tenant.objects.values_list("pk", flat=True))
+    periods = {current - back * Activity.PERIOD for back in range(24 * 12)}
+    periods -= set(Activity.objects.values_list("period", flat=True).distinct())
     Activity.objects.bulk_create(
         (
-            Activity(tenant_id=pk, period=current - back * Activity.PERIOD, **figures)
-            for back in reversed(range(24))
+            Activity(tenant_id=pk, period=period, **figures)
+            for period in sorted(periods)
             for pk in tenants
         ),
-        ignore_conflicts=True,
+        batch_size=BATCH,
     )
 
 

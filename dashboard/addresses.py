@@ -16,6 +16,11 @@ def document_url(document: Document) -> str:
     return reverse("sluice:dashboard-document", args=[document.source.code, document.pk])
 
 
+def passage_url(document: Document, ordinal: int) -> str:
+    """The document's page, with its passages starting at this one."""
+    return f"{document_url(document)}?after={ordinal}#sl-passages"
+
+
 def source_urls(staff: Staff, sources: Iterable[Source]) -> dict[int, str]:
     """An address names the tenant only where the user sees the same code in several."""
     distinct = {source.pk: source for source in sources}

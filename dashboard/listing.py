@@ -3,21 +3,15 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import reduce
-from operator import or_
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from sluice.dashboard.addresses import uuids
 from sluice.dashboard.pages import moment_in
-from sluice.ingestion.models import RUNNING, IndexingStatus, State
+from sluice.ingestion.models import IndexingStatus
 
 PAGE_SIZE = 50
-RUNNING_NOW = Q(state__in=RUNNING, lease_until__isnull=False)
-# One query each: an index is in order of time within one state only.
-WAITING = (Q(state=State.WAITING), Q(state=State.PAUSED), RUNNING_NOW)
-FAILED = (Q(state=State.FAILED),)
 
 
 @dataclass(frozen=True)
@@ -28,22 +22,25 @@ class Listing:
 
 def newest(
     statuses: QuerySet[IndexingStatus],
-    states: Collection[Q],
+    states: Collection[str],
     after: str,
     keep: Iterable[UUID] = (),
 ) -> Listing:
     """The page after a cursor. Those to `keep` stay on it when newer ones would push them off."""
     keys: set[tuple[datetime, UUID]] = set()
     rest = statuses.filter(_past(after)).order_by("-updated_at", "-document_id")
-    for state in states:
-        keys.update(rest.filter(state).values_list("updated_at", "document_id")[: PAGE_SIZE + 1])
+    for state in states:  # an index is in order of time within one state only
+        first = rest.filter(state=state)[: PAGE_SIZE + 1]
+        keys.update(first.values_list("updated_at", "document_id"))
     ordered = sorted(keys, reverse=True)
     older = None
     if len(ordered) > PAGE_SIZE:
         moment, id = ordered[PAGE_SIZE - 1]
         older = f"{moment.isoformat()}_{id}"
     shown = {id for _, id in ordered[:PAGE_SIZE]} | set(keep)
-    return Listing(_loaded(statuses.filter(reduce(or_, states), pk__in=shown)), older)
+    # Given the state too, SQLite would walk its index and not look up the ids.
+    loaded = _loaded(statuses.filter(pk__in=shown))
+    return Listing([status for status in loaded if status.state in states], older)
 
 
 def _loaded(statuses: QuerySet[IndexingStatus]) -> list[IndexingStatus]:

@@ -1,15 +1,21 @@
 """What is down, or keeps documents from being processed."""
 
+import time
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.utils.translation import gettext as _
 
 from sluice.ingestion.conf import conf
+from sluice.ingestion.errors import Unavailable
 from sluice.ingestion.models import Tenant
 from sluice.ingestion.plans import default_plan
 from sluice.ingestion.queue.health import QueueHealth, queue_health
 from sluice.ingestion.staff import Staff
+from sluice.metadata.indexes import get_index
+from sluice.metadata.indexes.base import Index
+
+RECHECK_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,9 @@ class Troubles:
         elif queues := self._unattended():
             what = _("No worker is listening to %s.") % ", ".join(queues)
             banners.append(Banner(what, _("Tenants whose plan names it wait until one does.")))
+        if _index_is_down(get_index(), time.monotonic() // RECHECK_SECONDS):
+            advice = _("Filters and searches fail until it is back, and it then catches up.")
+            banners.append(Banner(_("The index is down."), advice, grave=True))
         return banners
 
     def _unattended(self) -> list[str]:
@@ -62,3 +71,13 @@ class Troubles:
     @cached_property
     def _default_queue(self) -> str:
         return default_plan().queue
+
+
+@lru_cache(maxsize=1)
+def _index_is_down(index: Index, period: float) -> bool:
+    """Asked once in a period, since a server that is down can be slow to say so."""
+    try:
+        index.check()
+    except Unavailable:
+        return True
+    return False

@@ -24,7 +24,8 @@ def _route(pattern: str, view: str, name: str) -> URLPattern:
     for alias in settings.DATABASES:
         transaction.non_atomic_requests(alias)(serve)
     vars(serve).update(login_required=False)  # the admin's login, not the site's
-    return re_path(rf"^{pattern}/?\Z", serve, name=name)
+    slash = "/?" if pattern else ""
+    return re_path(rf"^{pattern}{slash}\Z", serve, name=name)
 
 
 urlpatterns = [

@@ -26,8 +26,14 @@ class Period:
         return self.waited / self.started if self.started else 0
 
 
-def activity_of(selection: Selection) -> QuerySet[Activity]:
-    activity = Activity.objects.all()
+def last_periods(count: int) -> list[datetime]:
+    now = timezone.now()
+    current = now - (now - now.replace(minute=0, second=0, microsecond=0)) % Activity.PERIOD
+    return [current - Activity.PERIOD * back for back in reversed(range(count))]
+
+
+def activity_of(selection: Selection, periods: list[datetime]) -> QuerySet[Activity]:
+    activity = Activity.objects.filter(period__in=periods)
     if selection.has_every_tenant:
         return activity
     return activity.filter(tenant__in=selection.tenants())
@@ -60,12 +66,9 @@ def charts(selection: Selection) -> dict[str, object]:
 
 
 def _periods(selection: Selection) -> list[Period]:
-    now = timezone.now()
-    current = now - (now - now.replace(minute=0, second=0, microsecond=0)) % Activity.PERIOD
-    starts = [current - Activity.PERIOD * back for back in reversed(range(PERIODS))]
+    starts = last_periods(PERIODS)
     sums = (
-        activity_of(selection)
-        .filter(period__gte=starts[0])
+        activity_of(selection, starts)
         .values_list("period")
         .annotate(Sum("completed"), Sum("failed"), Sum("started"), Sum("waited"))
     )

@@ -1,18 +1,18 @@
 """The panel of tenants: the paused, and those with the longest backlogs."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import timedelta
 
 from django.db.models import OuterRef, Subquery, Sum
 from django.utils import timezone
 
-from sluice.dashboard.queue.charts import activity_of
+from sluice.dashboard.queue.charts import activity_of, last_periods
 from sluice.dashboard.queue.selection import BACKLOG, Selection
 from sluice.ingestion.models import IndexingStatus, State, Tally, Tenant
 
 SHOWN = 8
 SHOWN_PAUSED = 20
-LATELY = timedelta(minutes=15)
+LATELY = 3  # periods
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,10 @@ def panel(selection: Selection) -> dict[str, object]:
         .values_list("tenant")
         .annotate(Sum("documents"))
     )
-    worked = dict(
-        activity_of(everyone)
-        .filter(period__gte=now - LATELY)
-        .values_list("tenant")
-        .annotate(Sum("worked"))
-    )
+    # Added up here: to group by tenant, SQLite would read the activity of all time.
+    worked: dict[int, float] = defaultdict(float)
+    for pk, seconds in activity_of(everyone, last_periods(LATELY)).values_list("tenant", "worked"):
+        worked[pk] += seconds
     is_paused = dict(selection.tenants().order_by("slug").values_list("pk", "paused"))
     ranked = sorted(is_paused, key=lambda pk: (-backlogs.get(pk, 0), -worked.get(pk, 0)))
     shown = ranked[:SHOWN] + [pk for pk in ranked[SHOWN:] if is_paused[pk]][:SHOWN_PAUSED]

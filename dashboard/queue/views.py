@@ -11,11 +11,11 @@ from sluice.dashboard import listing
 from sluice.dashboard.addresses import document_url, source_urls, uuids
 from sluice.dashboard.pages import asked, is_poll, page, show
 from sluice.dashboard.queue.charts import charts
-from sluice.dashboard.queue.selection import Counts, Selection
+from sluice.dashboard.queue.selection import BACKLOG, Counts, Selection
 from sluice.dashboard.queue.tenants import panel
 from sluice.dashboard.reasons import cause_in_words, reasons
 from sluice.dashboard.troubles import Troubles
-from sluice.ingestion.models import Document, Source
+from sluice.ingestion.models import RUNNING, Document, Source, State
 from sluice.ingestion.staff import Staff
 
 MAX_KEPT = 75
@@ -59,7 +59,7 @@ def _rows(request: HttpRequest, selection: Selection, troubles: Troubles) -> dic
     staff, failed = selection.staff, selection.tab == "failed"
     listed = listing.newest(
         selection.statuses(),
-        listing.FAILED if failed else listing.WAITING,
+        [State.FAILED] if failed else [*BACKLOG, *RUNNING],
         asked(request, "after"),
         keep=uuids(request.GET.getlist("keep")[:MAX_KEPT]),
     )
