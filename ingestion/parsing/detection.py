@@ -22,14 +22,17 @@ _SIGNATURES = re.compile(
     | (?P<pdf>(?:\xef\xbb\xbf)?\s*%PDF-|.{1,1024}?%PDF-\d\.\d\s+(?:%[\x80-\xff]|\d+\s0\sobj))""",
     re.S | re.X,
 )
-_CONTAINED = {"zip": ("docx", "pptx", "xlsx", "odt", "odp", "ods", "epub")}
-_CONTAINED["compound"] = ("doc", "xls", "msg")
+_CONTAINED = {
+    "zip": ("docx", "pptx", "xlsx", "odt", "odp", "ods", "epub"),
+    "compound": ("doc", "xls", "msg"),
+}
 _STREAMS = {
     "WordDocument": "doc",
     "Workbook": "xls",
     "Book": "xls",
     "__properties_version1.0": "msg",
 }
+_SPECIAL_SECTORS = 0xFFFFFFFA
 _OFFICE_FOLDERS = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
 _TEXTUAL = ("html", "eml", "csv", "tsv", "json", "jsonl", "md", "txt")
 
@@ -98,18 +101,23 @@ def _zip_format(file: File) -> str:
 def _compound_format(file: File) -> str:
     if file.compound.exists("EncryptedPackage"):
         raise failures.encrypted("Office file")
+    # A chain of sectors that leads past the end: olefile would read such a stream in part.
+    if any(len(file.compound.fat) <= sector < _SPECIAL_SECTORS for sector in file.compound.fat):
+        raise failures.corrupt("Office file")
     for stream, key in _STREAMS.items():
         if file.compound.exists(stream):
             return key
     if file.compound.exists("PowerPoint Document"):
         raise failures.unsupported("a PowerPoint 97-2003 presentation (save it as PPTX)")
-    if not file.compound.listdir():
+    if file.compound.parsing_issues or not file.compound.listdir():
         raise failures.corrupt("Office file")
     raise failures.unsupported("in an old Microsoft format")
 
 
 def _text_format(file: File) -> str:
     claimed = named(file.extension)
+    if not file.text:
+        raise failures.empty()
     sample = file.text[:_SAMPLE].rstrip("\0")
     if len(_CONTROL.findall(sample)) > 2 + len(sample) // 50 or not sample:
         if claimed and claimed not in _TEXTUAL:

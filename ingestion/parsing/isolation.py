@@ -26,6 +26,7 @@ from sluice.ingestion.parsing.reading import Reading, Splitting
 
 START_SECONDS = 60
 WATCH_SECONDS = 0.05
+BUSY_SHARE = 0.75
 MAX_IDLE = 4
 
 _PROGRAM = (
@@ -170,7 +171,7 @@ class _Child:
             if time.monotonic() > began + seconds and not self.channel.poll():
                 # A file that kept a core busy would do so again. One that waited, for a service or
                 # on a crowded machine, may fare better.
-                was_busy = self._processor_seconds() - worked > seconds * 0.75
+                was_busy = self._processor_seconds() - worked > seconds * BUSY_SHARE
                 raise _out_of_time(seconds, permanent=was_busy)
 
     def memory(self) -> int:

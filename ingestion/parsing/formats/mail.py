@@ -60,8 +60,6 @@ def write_attachment(message: File, content: bytes, name: str, draft: Draft) -> 
         return
     attached = Draft()
     try:
-        if not content:
-            raise failures.empty()
         parse(File(content, name, message.job, message.depth + 1), attached)
     except ProcessingError as error:
         if not error.permanent:

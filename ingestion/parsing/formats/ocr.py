@@ -82,4 +82,11 @@ def _engine() -> Any:
 
 
 def _recognise(image: "Image") -> str:
-    return "\n".join(_engine()(image.convert("RGB")).txts or ())
+    found = _engine()(image.convert("RGB"))
+    text, baseline = "", 0.0
+    for at, words in enumerate(found.txts or ()):
+        top, bottom = found.boxes[at][:, 1].min(), found.boxes[at][:, 1].max()
+        text += (" " if abs(bottom - baseline) < (bottom - top) / 2 else "\n") + words
+        baseline = bottom
+    # A lone character or two is what the engine sees in a photograph.
+    return text.strip() if sum(map(str.isalnum, text)) > 2 else ""

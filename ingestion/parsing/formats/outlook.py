@@ -36,7 +36,12 @@ class _Storage:
 
     def _stream(self, name: str) -> bytes:
         compound, path = self.file.compound, self.path + name
-        return bytes(compound.openstream(path).read()) if compound.exists(path) else b""
+        if not compound.exists(path):
+            return b""
+        content: bytes = compound.openstream(path).read()
+        if len(content) < compound.get_size(path):
+            raise failures.corrupt("message")
+        return content
 
     def binary(self, key: str) -> bytes:
         return self._stream(f"__substg1.0_{key}0102")

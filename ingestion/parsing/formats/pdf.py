@@ -56,7 +56,7 @@ def read_pdf(file: File, draft: Draft) -> None:
         "".join(filter(str.isalpha, "".join(line.text for line in pages[at]))) for at in scans
     }
     is_only_stamped = len(scans) == len(pages) > 1 and len(stamps) == 1
-    if scans and not recognised and (draft.is_blank or is_only_stamped):
+    if scans and not ocr.is_installed() and (draft.is_blank or is_only_stamped):
         raise failures.needs_ocr("PDF")
     if damaged:
         if draft.is_blank:

@@ -24,7 +24,9 @@ _HIGH_BYTE = re.compile(r"[\x80-\xff]")
 
 def read_rtf(file: File, draft: Draft) -> None:
     source = file.content.removeprefix(b"\xef\xbb\xbf").decode("latin-1").strip("\0\x1a \t\r\n")
-    if not source.endswith("}"):
+    unclosed = source.count("{") - source.count("\\{") - source.count("}") + source.count("\\}")
+    # Careless programs forget the last brace, and raw binary data may hold any.
+    if not source.endswith("}") or (unclosed > 1 and "\\bin" not in source):
         raise failures.corrupt("RTF document")
     source = _HIGH_BYTE.sub(lambda byte: f"\\'{ord(byte[0]):x}", _PICTURE_DATA.sub("", source))
     _describe(source, draft)
@@ -52,7 +54,7 @@ def _marked(word: re.Match[str], marks: dict[str, str]) -> str:
 
 
 def _plain(source: str) -> str:
-    text: str = rtf_to_text(source, errors="replace")
+    text: str = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]
     # RTF writes a character beyond the basic plane as two halves.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

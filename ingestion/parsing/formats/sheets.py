@@ -5,8 +5,9 @@ import sys
 from datetime import datetime, time
 from io import BytesIO, StringIO
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
+from sluice.ingestion.errors import ProcessingError
 from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.draft import Draft
 from sluice.ingestion.parsing.file import File
@@ -37,7 +38,19 @@ def read_delimited(file: File, draft: Draft) -> None:
 
 
 def _write_workbook(file: File, draft: Draft) -> None:
-    workbook = CalamineWorkbook.from_filelike(BytesIO(file.content))
+    try:
+        _write_sheets(file, draft)
+    except CalamineError as error:
+        if "limit exceeded" not in str(error):
+            raise
+        raise ProcessingError(
+            "A sheet spans too many cells. Delete any stray cells far below or right of its data.",
+            code="too_large",
+        ) from error
+
+
+def _write_sheets(file: File, draft: Draft) -> None:
+    workbook = CalamineWorkbook.from_filelike(BytesIO(file.content), load_merged_cells=False)
     draft.describe(pages=len(workbook.sheet_names))
     for number, sheet in enumerate(workbook.sheets_metadata, 1):
         if sheet.typ != SheetTypeEnum.WorkSheet:
@@ -46,7 +59,7 @@ def _write_workbook(file: File, draft: Draft) -> None:
             [cell if isinstance(cell, str) else _shown(cell) for cell in row]
             if row.count("") < len(row)
             else []
-            for row in workbook.get_sheet_by_index(number - 1).to_python()
+            for row in workbook.get_sheet_by_index(number - 1).iter_rows()
         ]
         if any(rows):
             draft.page(number)
