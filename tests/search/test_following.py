@@ -82,11 +82,22 @@ def test_a_few_changes_are_found_without_writing(tenant, thirty, add, folder):
     assert store.read_manifest(folder) == saved
 
 
-def test_a_tail_is_saved_once_it_is_long(tenant, add, folder):
-    for count in range(1, 20):
+def test_a_tail_is_saved_once_it_is_long(tenant, add, folder, background):
+    for count in range(1, 14):
         add(f"n{count}", "apple")
+        background.clear()  # the writer's, which may be on another host
         assert len(names(tenant)) == count
-    assert store.read_manifest(folder).passages >= 14
+    background["passages", tenant.uuid]()
+    assert store.read_manifest(folder).passages == 13
+
+
+def test_it_searches_when_the_disk_is_full(tenant, thirty, monkeypatch, caplog):
+    def refuse(*arguments):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(store, "write_segment", refuse)
+    assert len(names(tenant)) == 30
+    assert "No space left" in caplog.text
 
 
 @pytest.mark.parametrize("count", [1, 20])

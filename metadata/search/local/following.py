@@ -5,6 +5,7 @@ than that is saved, by one process at a time. Nothing read inside a transaction 
 may stay in memory, since the token of a change that was rolled back never matches the feed again.
 """
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +20,7 @@ from sluice.ingestion.rows import database
 from sluice.metadata import feed
 from sluice.metadata.feed import Behind, Head, Plan, Progress
 from sluice.metadata.indexes.folders import folder_of, locked
+from sluice.metadata.loading import load_documents
 from sluice.metadata.search.local import store
 from sluice.metadata.search.local.memory import get_memory
 from sluice.metadata.search.local.segments import Segment
@@ -27,6 +29,7 @@ from sluice.metadata.search.local.store import State
 from sluice.metadata.search.records import passage_records
 from sluice.metadata.search.upkeep import TAIL
 
+logger = logging.getLogger("sluice.index")
 # The passages that are read between two looks at the clock: about a second's work
 STEP = 10_000
 
@@ -56,35 +59,28 @@ def _catch_up(tenant: Tenant, head: Head, state: State) -> State:
         plan = feed.plan(tenant, state.progress, head, "passages")
     if plan.rebuild:
         state = State()
-    private = feed.in_transaction()
-    if private or len(plan.owed) <= TAIL:
-        for segment, progress in _steps(tenant, plan, STEP if private else TAIL):
-            state = State(state.stack.plus(segment, state.saved), progress, state.manifest)
-            if not private:
-                break
-            if progress.owed and time.monotonic() > until:
-                get_memory().put(tenant.uuid, state)
-                raise Behind
-        if not _has_long_tail(state):
-            return state
-    if private:
+    if not feed.in_transaction() and _is_much(tenant, plan):
+        try:
+            return save(tenant, until)
+        except OSError as error:
+            logger.error("The passage index can't be saved, so memory is used: %s", error)
+    for segment, progress in _steps(tenant, plan):
+        state = State(state.stack.plus(segment, state.saved), progress, state.manifest)
+        if progress.owed and time.monotonic() > until:
+            get_memory().put(tenant.uuid, state)
+            raise Behind
+    saved_at = state.manifest.progress.position.number if state.manifest else 0
+    unsaved = sum(map(len, state.stack.segments[state.saved :]))
+    if max(unsaved, plan.position.number - saved_at) > 2 * TAIL:  # no worker shares this folder
         transaction.on_commit(partial(_save_soon, tenant), using=database())
-    elif state.progress == Progress(plan.position):
-        with suppress(Behind):  # somebody else is saving it
-            return save(tenant, time.monotonic())
-    else:
-        return save(tenant, until)
     return state
 
 
-def _has_long_tail(state: State) -> bool:
-    assert state.progress is not None
-    saved_at = state.manifest.progress.position.number if state.manifest else 0
-    return (
-        bool(state.progress.owed)
-        or state.progress.position.number - saved_at > TAIL
-        or sum(map(len, state.stack.segments[state.saved :])) > TAIL
-    )
+def _is_much(tenant: Tenant, plan: Plan) -> bool:
+    if not 0 < len(plan.owed) <= TAIL:
+        return bool(plan.owed)
+    documents = load_documents(tenant, list(plan.owed), ("passage_count",))
+    return sum(document.passage_count for document in documents) > TAIL
 
 
 def save(tenant: Tenant, until: float | None = None, *, anew: bool = False) -> State:
@@ -94,7 +90,7 @@ def save(tenant: Tenant, until: float | None = None, *, anew: bool = False) -> S
         state = State() if anew else store.load(folder)
         plan = feed.plan(tenant, state.progress, feed.read_head(tenant), "passages")
         stack = Stack() if plan.rebuild else state.stack
-        for segment, progress in _steps(tenant, plan, STEP):
+        for segment, progress in _steps(tenant, plan):
             stack = store.write(folder, stack.plus(segment))
             if not (anew and progress.owed):
                 state = store.commit(folder, stack, progress)
@@ -103,11 +99,11 @@ def save(tenant: Tenant, until: float | None = None, *, anew: bool = False) -> S
     return state
 
 
-def _steps(tenant: Tenant, plan: Plan, size: int) -> Iterator[tuple[Segment, Progress]]:
-    """The owed documents in segments of about `size` passages. There is always one at least."""
+def _steps(tenant: Tenant, plan: Plan) -> Iterator[tuple[Segment, Progress]]:
+    """The owed documents in segments of about `STEP` passages. There is always one at least."""
     owed, records = plan.owed, []
     for number, passages in groupby(passage_records(tenant, owed), lambda record: record.number):
-        if len(records) >= size:
+        if len(records) >= STEP:
             done = owed.rank(number) - 1
             segment = Segment.build(owed[:done], records)
             owed, records = FrozenBitMap(owed[done:]), []

@@ -46,7 +46,7 @@ def read_manifest(folder: Path) -> Manifest | None:
     try:
         written, position, owed, segments, passages = orjson.loads((folder / MANIFEST).read_bytes())
         progress = Progress(Position(*position), FrozenBitMap.deserialize(bytes.fromhex(owed)))
-    except (FileNotFoundError, TypeError, ValueError):
+    except (OSError, TypeError, ValueError):
         return None
     return Manifest(progress, segments, passages) if written == version() else None
 
@@ -61,7 +61,7 @@ def load(folder: Path, known: Iterable[Segment] = ()) -> State:
                 have[n] if n in have else read_segment(folder, n) for n in manifest.segments
             ]
             return State(Stack(segments), manifest.progress, manifest)
-        except (FileNotFoundError, ValueError):  # damaged, or merged away meanwhile
+        except (OSError, ValueError):  # damaged, or merged away meanwhile
             tried = manifest
     return State()
 
