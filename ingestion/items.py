@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from io import BytesIO
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 from django.core.files import File
 
@@ -17,7 +17,7 @@ from sluice.ingestion.errors import Invalid, TooLarge
 HEAD_BYTES = 8192
 MAX_STAMP = 200
 
-Upload = bytes | IO[bytes] | File
+Upload: TypeAlias = "bytes | IO[bytes] | File[Any]"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -26,7 +26,7 @@ class Item:
 
     name: str | None = None
     text: str | None = None
-    file: Upload | None = None
+    file: "Upload | None" = None
     external_id: str | None = None
     metadata: Mapping[str, Any] | None = None
     stamp: str = ""  # a connector's mark of this content

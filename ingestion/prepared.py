@@ -38,7 +38,8 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
         if db.alias not in compiled:
             queryset = build(*map(_Slot, range(len(values))))
             compiler = queryset.query.get_compiler(db.alias)
-            compiled[db.alias] = queryset, compiler, *compiler.as_sql()
+            sql, slots = compiler.as_sql()
+            compiled[db.alias] = queryset, compiler, sql, slots
         queryset, compiler, sql, slots = compiled[db.alias]
         parameters = [_adapt(db, values[x.place]) if isinstance(x, _Slot) else x for x in slots]
         # The ORM still makes the rows, with a copy of the compiler that has its SQL already.

@@ -26,7 +26,7 @@ def submit(
     *,
     name: str | None = None,
     text: str | None = None,
-    file: Upload | None = None,
+    file: "Upload | None" = None,
     external_id: str | None = None,
     metadata: Mapping[str, Any] | None = None,
     inline: bool | None = None,
@@ -93,7 +93,7 @@ def replace(
     document: Document | UUID | str,
     *,
     text: str | None = None,
-    file: Upload | None = None,
+    file: "Upload | None" = None,
     name: str | None = None,
     inline: bool | None = None,
     scope: Scope | None = None,
@@ -164,7 +164,7 @@ def _submit(
 def _runs(entries: dict[int, Entry]) -> Iterator[dict[int, Entry]]:
     """The entries in order, cut wherever one document comes up again."""
     run: dict[int, Entry] = {}
-    keys = set()
+    keys: set[object] = set()
     for place, entry in entries.items():
         if entry.key in keys:
             yield run

@@ -156,7 +156,7 @@ def _wake(write: Write) -> None:
 
 def _lock(tenant_id: int, patience: float | None) -> Ledger:
     db = rows.connection()
-    if patience is not None and db.vendor == "postgresql":
+    if patience is not None and db.vendor == "postgresql" and not db.savepoint_ids:
         with db.cursor() as cursor:
             # The second frees the tenant if this worker freezes while it has the lock.
             cursor.execute(

@@ -59,7 +59,7 @@ def side(name: str, *, embedder: bool = False) -> Iterator[Side]:
     environment = {"SLUICE_EMBEDDER": "" if embedder else "none", "C_FORCE_ROOT": "1"}
     with ExitStack() as stack:
         if name in BASELINES:
-            stack.enter_context(patch.object(broker, "wake", lambda *_: None))
+            stack.enter_context(patch.object(broker, "wake", lambda *_, **__: None))
             environment["SLUICE_SETTINGS"] = json.dumps({"SLICE_SECONDS": 1e6})
         Tenant.objects.update(paused=True)
         jobs.redis.flushall()

@@ -72,10 +72,15 @@ def _line(length: int) -> Callable[[int], list[Any]]:
 _next_sync = prepared(lambda now, id_: due_syncs(now, tenant=id_).order_by("due_at")[:1])
 
 
-@prepared
 def _leased(token: str) -> QuerySet[Document]:
     documents = Document.objects.select_related("status", "pending")
     return documents.filter(status__lease_until__isnull=False, status__token=token)
+
+
+_TO_WORK_ON = {
+    State.PARSING: prepared(_leased),
+    State.INDEXING: prepared(lambda token: _leased(token).defer("pending__text")),
+}
 
 
 def take(write: Write, only: Sequence[UUID] | None = None) -> Batch | None:
@@ -110,7 +115,8 @@ def take(write: Write, only: Sequence[UUID] | None = None) -> Batch | None:
         ],
         [*lease, "started_at"],
     )
-    batch.documents = sorted(_leased(batch.token), key=lambda each: each.status.position)
+    documents = _TO_WORK_ON[batch.stage](batch.token)
+    batch.documents = sorted(documents, key=lambda each: each.status.position)
     return batch
 
 

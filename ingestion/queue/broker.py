@@ -17,6 +17,7 @@ from redis import TimeoutError as RedisTimeout
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 from rq import Queue
+from rq.job import Job
 
 from sluice.ingestion.conf import conf
 from sluice.ingestion.models.tenants import QUEUE
@@ -56,30 +57,31 @@ def is_configured(name: str) -> bool:
     return name in getattr(settings, "RQ_QUEUES", {})
 
 
-def wake(tenant_id: int, name: str) -> None:
-    """Queue a turn unless the tenant has one. If Redis is down, the sweep does it later."""
-    if is_configured(name) and monotonic() >= _left_alone_until.get(name, 0):
-        with tolerant(name):
-            if rq_queue(name).connection.set(_key(tenant_id, name), 1, nx=True, ex=KEY_SECONDS):
-                enqueue(tenant_id, name)
-
-
-def enqueue(tenant_id: int, name: str) -> None:
-    rq_queue(name).enqueue_call(
-        TURN,
-        (tenant_id,),
-        job_id=f"sluice-turn-{tenant_id}-{secrets.token_hex(8)}",
-        description=f"Sluice: a turn for tenant {tenant_id}",
-        timeout=int(conf().PARSE_SECONDS) + SPARE_TURN_SECONDS,
-        result_ttl=0,
-        failure_ttl=3600,
-    )
-
-
-def started(tenant_id: int, name: str) -> None:
-    """The tenant's turn has left the queue, so the next wake must add another."""
+def wake(tenant_id: int, name: str, *, surely: bool = False) -> None:
+    """Queue a turn unless the tenant seems to have one. If this fails, the sweep makes up."""
+    if not is_configured(name) or monotonic() < _left_alone_until.get(name, 0):
+        return
+    queue, job_id = rq_queue(name), f"sluice-turn-{tenant_id}-{secrets.token_hex(8)}"
     with tolerant(name):
-        rq_queue(name).connection.delete(_key(tenant_id, name))
+        if queue.connection.set(_key(tenant_id, name), job_id, nx=not surely, ex=KEY_SECONDS):
+            queue.enqueue_call(
+                TURN,
+                (tenant_id,),
+                job_id=job_id,
+                description=f"Sluice: a turn for tenant {tenant_id}",
+                timeout=int(conf().PARSE_SECONDS) + SPARE_TURN_SECONDS,
+                result_ttl=0,
+                failure_ttl=3600,
+            )
+
+
+def withdraw(tenant_id: int, name: str) -> None:
+    """Take back the tenant's queued turn, if any, so that the next wake adds another."""
+    queue, key = rq_queue(name), _key(tenant_id, name)
+    with tolerant(name):
+        job_id, _ = queue.connection.pipeline().get(key).delete(key).execute()
+        if job_id and queue.connection.lrem(queue.key, 1, job_id):
+            queue.connection.delete(Job.key_for(job_id.decode()))
 
 
 def with_turns(name: str) -> set[int]:

@@ -31,7 +31,7 @@ def queue_health() -> QueueHealth:
     )
 
 
-def _workers(name: str) -> set[str]:
+def _workers(name: str) -> set[bytes | str]:
     """RQ lists a killed worker for minutes, but its subscription ends with its connection."""
     if not broker.is_configured(name):
         return set()
@@ -40,4 +40,4 @@ def _workers(name: str) -> set[str]:
     channels = [f"rq:pubsub:{key.removeprefix(prefix)}" for key in Worker.all_keys(queue=queue)]
     if not channels:
         return set()
-    return {channel for channel, count in queue.connection.pubsub_numsub(*channels) if count}  # type: ignore[union-attr]
+    return {channel for channel, count in queue.connection.pubsub_numsub(*channels) if count}

@@ -27,20 +27,21 @@ MAX_FRONT_MATTER_KEYS = 200
 
 
 @prepared
-def _leased(token: str) -> QuerySet[IndexingStatus, tuple[UUID, str]]:
+def _leased(token: str) -> QuerySet[IndexingStatus, tuple[UUID, str, int]]:
     leased = IndexingStatus.objects.filter(lease_until__isnull=False, token=token)
-    return leased.values_list("pk", "state")
+    return leased.values_list("pk", "state", "document__passage_count")
 
 
 def settle(write: Write, batch: Batch, done: list[Work], outcomes: Outcomes) -> None:
     """Only documents that the batch's token still holds are touched."""
-    state_of = dict(_leased(batch.token))
-    held = {id_ for id_, state in state_of.items() if state in RUNNING}
-    if revoked := state_of.keys() - held:
+    leased = _leased(batch.token)
+    held = {id_: passages for id_, state, passages in leased if state in RUNNING}
+    if revoked := [id_ for id_, _, _ in leased if id_ not in held]:
         IndexingStatus.objects.filter(pk__in=revoked).update(token="", lease_until=None)
-    statuses = [document.status for document in batch.documents if document.pk in held]
-    for status in statuses:
-        status.state = State.WAITING.value
+    documents = [document for document in batch.documents if document.pk in held]
+    for document in documents:
+        document.passage_count = held[document.pk]  # the old version may have been withdrawn
+        document.status.state = State.WAITING.value
 
     began, kept = monotonic(), [work for work in done if work.document.pk in held]
     _stage(kept)
@@ -60,8 +61,7 @@ def settle(write: Write, batch: Batch, done: list[Work], outcomes: Outcomes) -> 
         if work.error is not None:
             outcomes.fail(status, work.error)
     _publish(write, ready)
-    _forget_start(batch, done)
-    states.save_released(statuses)
+    states.save_released([document.status for document in documents])
     _learn_pace(write, batch, done)
 
 
@@ -141,12 +141,6 @@ def _merge_front_matter(document: Document, found: dict[str, Any]) -> None:
                 kept = more
         offered = kept
     document.metadata, document.front_matter = sent | offered, offered
-
-
-def _forget_start(batch: Batch, done: list[Work]) -> None:
-    for document in batch.documents[len(done) :]:
-        if not document.status.seconds:
-            document.status.started_at = None
 
 
 def _learn_pace(write: Write, batch: Batch, done: list[Work]) -> None:

@@ -30,7 +30,7 @@ def sweep() -> None:
     for queue in filter(broker.is_configured, waiting):
         with broker.tolerant(queue):
             for tenant_id in waiting[queue] - broker.with_turns(queue):
-                broker.enqueue(tenant_id, queue)
+                broker.wake(tenant_id, queue, surely=True)
 
 
 def sweep_if_due() -> None:

@@ -1,5 +1,6 @@
 """Upkeep that can wait some minutes."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -19,7 +20,7 @@ from sluice.ingestion.models import (
     Tenant,
     Trash,
 )
-from sluice.ingestion.queue import broker
+from sluice.ingestion.queue import broker, scheduler
 from sluice.ingestion.queue.actions import act_on_numbers
 from sluice.ingestion.writing import writing
 
@@ -32,6 +33,7 @@ def tidy(*, orphans: bool = True) -> None:
     embed_again()
     files.empty_trash(list(Trash.objects.all()))
     prune()
+    rest_the_idle()
     if orphans:
         for tenant in Tenant.objects.all():
             files.remove_orphans(tenant)
@@ -52,13 +54,19 @@ def embed_again() -> None:
     for ledger in behind.select_related("tenant"):
         old = Document.objects.filter(tenant=ledger.tenant, status__state=State.COMPLETED)
         old = old.exclude(published__embedder=embedder.name)
-        try:
+        with suppress(NotFound):
             act_on_numbers(ledger.tenant, "reindex", list(old.values_list("number", flat=True)))
             with writing(ledger.tenant) as write:
                 if not old.exists():
                     write.ledger.embedder = embedder.name
-        except NotFound:
-            continue
+
+
+def rest_the_idle() -> None:
+    """Take off the scheduler's list the tenants whose work was cancelled or deleted."""
+    idle = Ledger.objects.filter(active=True).exclude(pk__in=scheduler.with_due_work(rows.now()))
+    for tenant_id in idle.values_list("pk", flat=True):
+        with suppress(NotFound), writing(tenant_id) as write:
+            scheduler.rest_if_idle(write)
 
 
 def prune() -> None:

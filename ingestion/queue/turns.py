@@ -24,7 +24,7 @@ stopping = Event()  # set by Sluice's worker when it is asked to shut down
 def turn(tenant_id: int) -> None:
     job = get_current_job()
     assert job is not None
-    broker.started(tenant_id, job.origin)
+    broker.withdraw(tenant_id, job.origin)
     close_old_connections()
     sweep.sweep_if_due()
     end, queues = monotonic() + TURN_SECONDS, _queues_of(job)
@@ -39,6 +39,8 @@ def turn(tenant_id: int) -> None:
         if runner_up:  # for a worker that would otherwise idle
             broker.wake(runner_up.tenant_id, runner_up.queue)
         slices.run(batch)
+        if not batch.more:  # its own turn would find nothing, and this one is about to look anyway
+            broker.withdraw(batch.tenant.pk, batch.plan.queue)
     for candidate in scheduler.candidates(queues)[:1]:
         broker.wake(candidate.tenant_id, candidate.queue)
 

@@ -7,6 +7,7 @@ import sluice
 from sluice.ingestion import documents, sources, submission
 from sluice.ingestion.errors import Forbidden, Invalid, NotFound, TooLarge
 from sluice.ingestion.models import Attempt, Document
+from sluice.ingestion.queue import slices
 from sluice.ingestion.queue.turns import drain
 from sluice.metadata.schemas import set_schema
 from tests.queue.audit import audit, stored_files
@@ -189,3 +190,12 @@ def test_front_matter_lies_under_what_was_sent_and_grants_nothing(source, tenant
     assert send(front, metadata={"year": 2020}).outcome == "unchanged"
     sluice.update_metadata(tenant, Document.objects.get(), {"lang": "fr"})
     assert send("lang: de\nnew: 1").metadata == {"year": 2020, "lang": "fr", "new": 1}
+
+
+def test_a_version_withdrawn_while_the_next_is_running_is_counted_out_once(source, tenant, teams):
+    submit(source, text="Old.", external_id="1", metadata={"team": "red"}, inline=True)
+    submit(source, text="New.", external_id="1")
+    batch = claim()
+    submit(source, text="New.", external_id="1", metadata={"team": "all"})
+    slices.run(batch)
+    audit(tenant)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 import sluice
 from sluice.ingestion import files
-from sluice.ingestion.models import Activity, Attempt, Change, Trash
+from sluice.ingestion.models import Activity, Attempt, Change, Ledger, Trash
 from sluice.ingestion.queue import tidying
 from tests.queue.audit import audit, stored_files
 from tests.queue.steps import submit
@@ -57,3 +57,12 @@ def test_pruning_keeps_a_failures_history_and_the_newest_change(source, sluice_s
     tidying.prune()
     assert (Attempt.objects.get().outcome, Change.objects.get().number) == ("failed", 3)
     assert not Activity.objects.exists()
+
+
+def test_a_tenant_whose_work_was_cancelled_leaves_the_schedulers_list(source, tenant):
+    document = submit(source)
+    tidying.tidy()
+    assert Ledger.objects.get().active
+    sluice.cancel(tenant, document)
+    tidying.tidy()
+    assert not Ledger.objects.get().active

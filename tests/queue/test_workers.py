@@ -41,6 +41,7 @@ def test_a_burst_worker_drains_the_backlog(processes, tenant, source, stock):
     submit(source, "a.md", file=b"# Title\n\nBody")
     assert processes.worker("--burst", stock=stock).wait() == 0
     assert counts(tenant)["completed"] == Attempt.objects.count() == 51
+    assert not broker.rq_queue("sluice").connection.keys("rq:job:*")
     audit(tenant)
 
 
