@@ -1,11 +1,13 @@
 """Figures for each tenant, by slug. None of them costs more as the backlog grows."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from django.db.models import Count, OuterRef, Subquery, Sum
 from django.utils import timezone
 
-from sluice.ingestion.models import Activity, IndexingStatus, State, Tally, Tenant
+from sluice.ingestion.models import Activity, IndexingStatus, Ledger, State, Tally, Tenant
+from sluice.metadata.indexes import get_index
 
 
 def documents() -> dict[str, Counter[str]]:
@@ -50,6 +52,16 @@ def recent_activity() -> list[Activity]:
     return list(rows.select_related("tenant"))
 
 
-def index_lags() -> list[tuple[str, str, int]]:
+def index_lags() -> Iterator[tuple[str, str, int]]:
     """How many entries of the feed each index has yet to save, by tenant and index."""
-    return []
+    from sluice.metadata.indexes.folders import folder_of
+    from sluice.metadata.search.local.store import read_manifest
+
+    for ledger in Ledger.objects.filter(documents__gt=0).select_related("tenant"):
+        tenant = ledger.tenant
+        saved = {"metadata": get_index().saved_number(tenant)}
+        # A small tenant has no such index, and neither has one on a search server.
+        if manifest := read_manifest(folder_of("passages", tenant.uuid)):
+            saved["passages"] = manifest.progress.position.number
+        for index, number in saved.items():
+            yield tenant.slug, index, max(0, ledger.feed_number - number)

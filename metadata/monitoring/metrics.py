@@ -1,32 +1,46 @@
-"""Prometheus metrics. They are read when asked for, so every web process gives the same."""
+"""Prometheus metrics. They are read when asked for, so every web process gives the same.
 
+They are written without prometheus_client, since installing that makes django-rq load it at every
+start and open an endpoint of its own.
+"""
+
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
-
-from prometheus_client.core import GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
 
 from sluice.ingestion.queue.counts import NAMES
 from sluice.metadata.monitoring import figures
 from sluice.metadata.monitoring.health import health
 
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-def _gauge(name: str, meaning: str, labels: Sequence[str], rows: Iterable[Sequence[Any]]) -> Metric:
-    gauge = GaugeMetricFamily(f"sluice_{name}", meaning, labels=labels)
+
+def exposition() -> str:
+    return "".join([*_services(), *_backlog(), *_activity()])
+
+
+def _gauge(name: str, meaning: str, labels: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [f"# HELP sluice_{name} {meaning}\n# TYPE sluice_{name} gauge\n"]
     for *values, number in rows:
-        gauge.add_metric(values, number)
-    return gauge
+        pairs = ",".join(
+            f"{label}={json.dumps(value, ensure_ascii=False)}"
+            for label, value in zip(labels, values, strict=True)
+        )
+        lines.append(f"sluice_{name}{pairs and f'{{{pairs}}}'} {float(number)}\n")
+    return "".join(lines)
 
 
-class Metrics(Collector):
-    def collect(self) -> Iterator[Metric]:
-        yield from _queue()
-        yield from _backlog()
-        yield from _activity()
-
-
-def _queue() -> Iterator[Metric]:
-    if queue := health().queue:
+def _services() -> Iterator[str]:
+    found = health()
+    yield _gauge("index_up", "1 if the index answers.", [], [["index_down" not in found.problems]])
+    if "index_down" not in found.problems:
+        yield _gauge(
+            "index_lag_changes",
+            "Entries of the change feed that the index has yet to save.",
+            ["tenant", "index"],
+            figures.index_lags(),
+        )
+    if queue := found.queue:
         yield _gauge("redis_up", "1 if Redis answers.", [], [[queue.redis_up]])
         yield _gauge("workers", "Workers that listen to Sluice's queues.", [], [[queue.workers]])
         yield _gauge(
@@ -34,7 +48,7 @@ def _queue() -> Iterator[Metric]:
         )
 
 
-def _backlog() -> Iterator[Metric]:
+def _backlog() -> Iterator[str]:
     documents = figures.documents()
     yield _gauge(
         "documents",
@@ -51,15 +65,9 @@ def _backlog() -> Iterator[Metric]:
         ["tenant"],
         figures.oldest_waits().items(),
     )
-    yield _gauge(
-        "index_lag_changes",
-        "Entries of the change feed that the index has yet to save.",
-        ["tenant", "index"],
-        figures.index_lags(),
-    )
 
 
-def _activity() -> Iterator[Metric]:
+def _activity() -> Iterator[str]:
     # Gauges, because old periods are pruned, and Prometheus takes a counter that falls for a reset.
     periods = figures.recent_activity()
 

@@ -10,6 +10,7 @@ from sluice.ingestion.api.access import Unauthenticated
 from sluice.ingestion.api.base import PublicView, extend_schema
 from sluice.ingestion.conf import conf
 from sluice.ingestion.staff import staff_of
+from sluice.metadata.monitoring import metrics
 from sluice.metadata.monitoring.health import PROBLEMS, health
 
 
@@ -27,7 +28,7 @@ class HealthView(PublicView):
     @extend_schema(
         operation_id="check_health",
         summary="Whether the site can serve",
-        description="`degraded` means that it serves, but new documents wait.",
+        description="`degraded` means that it serves, but something that it needs is down.",
         tags=["reference"],
         responses={200: HealthSerializer, 503: HealthSerializer},
     )
@@ -45,11 +46,7 @@ class MetricsView(PublicView):
             raise Unauthenticated(
                 "Send SLUICE['METRICS_TOKEN'] in the header 'Authorization: Bearer TOKEN'."
             )
-        from prometheus_client import generate_latest
-
-        from sluice.metadata.monitoring.metrics import Metrics
-
-        return HttpResponse(generate_latest(Metrics()), "text/plain; version=0.0.4; charset=utf-8")
+        return HttpResponse(metrics.exposition(), metrics.CONTENT_TYPE)
 
 
 def _may_see_all_tenants(request: HttpRequest) -> bool:

@@ -138,7 +138,7 @@ class Redis(Server):
     def command(self) -> Sequence[str | Path]:
         program = find("valkey-server", "redis-server", package="valkey-server")
         private = ["--port", "0", "--unixsocket", str(self.socket), "--unixsocketperm", "700"]
-        return [program, *private, "--save", "", "--loglevel", "warning"]
+        return [program, *private, "--save", "", "--loglevel", "warning", "--logfile", self.log]
 
     def ready(self) -> bool:
         with socket.socket(socket.AF_UNIX) as client:

@@ -23,7 +23,7 @@ def only_message():
 
 
 def test_a_right_set_up_passes():
-    assert messages() == []
+    assert run_checks() == []
 
 
 @pytest.mark.parametrize(

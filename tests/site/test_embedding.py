@@ -23,7 +23,6 @@ pytestmark = pytest.mark.slow
 PREFIX = "/tools/knowledge"
 PACKAGED = (
     "pyproject.toml",
-    "README.md",
     "LICENSE",
     "sluice",
     "ingestion",
@@ -32,7 +31,7 @@ PACKAGED = (
 )
 HEAVY = {
     *("numpy", "onnxruntime", "tokenizers", "tantivy", "pyroaring", "pypdfium2", "docx", "pptx"),
-    *("openai", "elasticsearch", "opensearchpy", "drf_spectacular", "prometheus_client"),
+    *("openai", "elasticsearch", "opensearchpy", "drf_spectacular"),
 }
 ACCOUNTS = """
 from shop.models import Account

@@ -74,6 +74,12 @@ def test_an_inline_site_is_healthy_without_redis(client, db, sluice_settings):
     assert problems(client) == (200, "ok", [])
 
 
+def test_an_index_that_cannot_be_reached_is_named(client, db, scrape, sluice_settings):
+    sluice_settings(INLINE=True, INDEX_FOLDER=f"{__file__}/index")
+    assert problems(client) == (200, "degraded", ["index_down"])
+    assert scrape()["index_up",] == 0
+
+
 @pytest.mark.parametrize("ask", ["health", "status"])
 def test_a_database_without_its_tables_is_down(client, db, ask):
     with connection.cursor() as cursor:
@@ -94,10 +100,10 @@ def test_status_reports_the_backlog_and_can_limit_the_wait(backlog, sluice_setti
 
 def test_metrics_give_the_backlog_the_oldest_wait_and_the_failures(scrape, backlog, tenant):
     metrics = scrape()
-    assert metrics["documents", "waiting", "acme"] == 2
-    assert metrics["documents", "completed", "acme"] == 1
-    assert metrics["documents", "running", "acme"] == 0
-    assert metrics["failed_documents", "corrupt", "acme"] == 1
+    assert metrics["documents", "acme", "waiting"] == 2
+    assert metrics["documents", "acme", "completed"] == 1
+    assert metrics["documents", "acme", "running"] == 0
+    assert metrics["failed_documents", "acme", "corrupt"] == 1
     assert metrics["oldest_wait_seconds", "acme"] >= 3600
     assert metrics["redis_up",] == 0
     pause_tenant(tenant)
@@ -109,8 +115,16 @@ def test_metrics_give_the_stage_times_of_the_last_whole_period(scrape, tenant):
         start = timezone.now() - timedelta(minutes=minutes)
         Activity.objects.create(tenant=tenant, period=start, parsing=seconds, completed=seconds)
     metrics = scrape()
-    assert metrics["recent_stage_seconds", "parsing", "acme"] == 2
-    assert metrics["recent_documents", "completed", "acme"] == 2
+    assert metrics["recent_stage_seconds", "acme", "parsing"] == 2
+    assert metrics["recent_documents", "acme", "completed"] == 2
+
+
+def test_index_lag_ends_when_the_index_is_saved(transactional_db, scrape, backlog):
+    assert scrape()["index_lag_changes", "acme", "metadata"] > 0
+    call_command("sluice_reindex", "acme", stdout=StringIO())
+    metrics = scrape()
+    assert metrics["index_lag_changes", "acme", "metadata"] == 0
+    assert metrics["index_lag_changes", "acme", "passages"] == 0
 
 
 @pytest.mark.parametrize("token", [None, "", "let-me-in"])
