@@ -59,11 +59,8 @@ class Write:
         rows.update(documents, [*fields, "change_number"])
 
     def touch_numbers(self, numbers: Iterable[int]) -> None:
-        for chunk in rows.chunks(list(numbers)):
-            self._documents.update(chunk)
-            Document.objects.filter(tenant=self.tenant, number__in=chunk).update(
-                change_number=self.ledger.feed_number + 1
-            )
+        """Have the indexes read these documents again, though their rows have not changed."""
+        self._documents.update(numbers)
 
     def wake(self) -> None:
         """The tenant has work: it gets a turn after the commit."""

@@ -11,7 +11,7 @@ from sluice.metadata.filters.binding import bind_scope
 from sluice.metadata.filters.evaluation import matches
 from sluice.metadata.indexes import get_index
 from sluice.metadata.standing import read_standing
-from sluice.metadata.validation import misfits
+from sluice.metadata.validation import Checker
 from sluice.metadata.values.fields import fields_of, fold_key
 from sluice.metadata.values.reading import flatten, is_blank
 
@@ -22,7 +22,11 @@ class Rules:
             if fold_key(key)[:1] == "$":
                 raise _refusal(key[:100], "Keys that start with '$' are reserved.")
         if source.fields:
-            for key, why in misfits(source.fields, metadata):
+            # Kept with the source, which a batch of writes shares
+            checker = vars(source).get("_checker")
+            if not checker or checker.declarations is not source.fields:
+                checker = vars(source)["_checker"] = Checker(source.fields)
+            for key, why in checker.misfits(metadata):
                 raise _refusal(key, why)
 
     def keywords(self, source: Source, metadata: Mapping[str, Any]) -> object:

@@ -25,8 +25,13 @@ if TYPE_CHECKING:
     from sluice.ingestion.submission import submit as submit
     from sluice.ingestion.submission import submit_many as submit_many
     from sluice.ingestion.tenants import create_tenant as create_tenant
+    from sluice.metadata.bulk import delete_documents as delete_documents
+    from sluice.metadata.bulk import update_documents as update_documents
     from sluice.metadata.filtering import filter_documents as filter_documents
+    from sluice.metadata.schemas import get_schema as get_schema
+    from sluice.metadata.schemas import set_schema as set_schema
     from sluice.metadata.search import search as search
+    from sluice.metadata.summary import summarize as summarize
 
 _NAMES = {
     "ingestion.documents": ["delete", "get_document", "update", "update_metadata"],
@@ -38,6 +43,9 @@ _NAMES = {
     "ingestion.sources": ["create_source"],
     "ingestion.submission": ["submit", "submit_many"],
     "ingestion.tenants": ["create_tenant"],
+    "metadata.bulk": ["delete_documents", "update_documents"],
+    "metadata.schemas": ["get_schema", "set_schema"],
+    "metadata.summary": ["summarize"],
     "metadata.filtering": ["filter_documents"],
     "metadata.search": ["search"],
 }

@@ -92,7 +92,17 @@ def flatten(
 def present_keys(reading: Reading) -> set[str]:
     """The keys that are not empty: those with a value, and those that they are nested under."""
     keys = {key for key, _ in reading}
-    return keys | {key[:at] for key in keys for at, mark in enumerate(key) if mark == "."}
+    return keys | {parent for key in keys for parent in parents_of(key)}
+
+
+def parents_of(key: str) -> list[str]:
+    return [key[:at] for at, mark in enumerate(key) if mark == "."] if "." in key else []
+
+
+def identity(key: str, item: Any, field: Field | None) -> set[Term]:
+    """What two items of a list share if they are the same value."""
+    terms = [] if isinstance(item, dict | list) else read_value(key, item, True, field)
+    return {term for term in terms if term[0] in FACET_LANES}
 
 
 def read_value(key: str, value: Any, in_list: bool, field: Field | None) -> list[Term]:

@@ -1,0 +1,1 @@
+"""Filters against OpenSearch and PostgreSQL JSONB: `python -m benchmarks.filters`."""
