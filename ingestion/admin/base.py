@@ -1,7 +1,7 @@
 """Admin pages whose rights come from membership, and whose writes are Sluice's own functions."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
 
 from django.conf import settings
 from django.contrib import admin, messages
@@ -16,7 +16,7 @@ from django.utils.translation import ngettext
 from sluice.ingestion.admin.forms import JsonField, RecordForm
 from sluice.ingestion.admin.lists import LongList, TenantFilter
 from sluice.ingestion.errors import SluiceError
-from sluice.ingestion.models import Member, Source, Tenant
+from sluice.ingestion.models import Member, Tenant
 from sluice.ingestion.staff import admin_site, staff_of
 
 A = TypeVar("A")
@@ -31,7 +31,7 @@ def register(model: type[models.Model]) -> Callable[[type[A]], type[A]]:
     return add
 
 
-def links(*lists: tuple[type[models.Model], dict[str, object]]) -> str:
+def links(*lists: tuple[type[models.Model], Mapping[str, object]]) -> str:
     """Links to other models' lists, each narrowed by a query."""
     return format_html_join(
         " · ",
@@ -54,7 +54,7 @@ class ViewAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     tenant_path = "tenant"
     is_content = False  # whole rows are content, for those who may read it
     content_fields: Sequence[str] = ()  # or only these are
-    list_filter: Sequence[Any] = (TenantFilter,)
+    list_filter: ClassVar[tuple[Any, ...]] = (TenantFilter,)
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
@@ -189,10 +189,8 @@ class EditAdmin(ViewAdmin):
         return self.readonly_fields if obj else ()
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        if path := {Tenant: "pk", Source: "tenant"}.get(db_field.related_model):
-            kwargs["queryset"] = staff_of(request).operable(
-                db_field.related_model.objects.all(), path
-            )
+        if db_field.related_model is Tenant:
+            kwargs["queryset"] = staff_of(request).operable(Tenant.objects.all(), "pk")
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def get_form(
@@ -226,7 +224,7 @@ class EditAdmin(ViewAdmin):
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
         # Not in Django's one transaction: a large deletion makes many short ones.
         try:
-            return self._delete_view(request, object_id, extra_context)
+            return self._delete_view(request, object_id, extra_context)  # type: ignore[attr-defined]
         except SluiceError as error:
             self.message_user(request, error.message, messages.ERROR)
             return HttpResponseRedirect(_list_url(self.model))

@@ -73,7 +73,7 @@ class _ByDocument(LongAdmin):
 @register(Document)
 class DocumentAdmin(_ByDocument, EditAdmin):
     document_path, source_path = "pk", "source"
-    list_display = ("name", "external_id", "tenant", "source", "state", "enabled", "updated_at")
+    list_display = ("name", "tenant", "source", "state", "enabled", "updated_at")
     list_select_related = ("tenant", "source", "status")
     list_filter = (TenantFilter, SourceFilter)
     list_defer = ("metadata", "front_matter", "file_properties", "warnings")

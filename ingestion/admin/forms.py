@@ -47,6 +47,6 @@ class RecordForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> dict[str, Any] | None:
         if self.refusal:
             path = (self.refusal.path or "").replace("scope.", "scope_")
-            named = (name for name in self.fields if path.startswith(name))
+            named = (name for name in self.fields if path.startswith(name.removeprefix("new_")))
             self.add_error(next(named, None), self.refusal.message)
         return super().clean()

@@ -21,6 +21,7 @@ MAX_PAGE = 1_000_000
 class LongList(ChangeList):
     """Has a next page and a previous one, and no total."""
 
+    model: Any
     model_admin: Any
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
@@ -37,9 +38,8 @@ class LongList(ChangeList):
         keys = list(self.queryset.values_list("pk", flat=True)[(page - 1) * size : page * size + 1])
         rows = self.apply_select_related(self.model.objects.defer(*self.model_admin.list_defer))
         found = rows.in_bulk(keys[:size])
-        self.result_list = [found[key] for key in keys if key in found]  # type: ignore[assignment]
-        self.result_count = len(found)
-        self.full_result_count = None
+        self.result_list = [found[key] for key in keys if key in found]
+        self.result_count = self.full_result_count = len(found)  # so no total is shown
         self.show_full_result_count = self.can_show_all = self.multi_page = False
         self.show_admin_actions = True
         self.previous_url = self.get_query_string({PAGE_VAR: page - 1}) if page > 1 else None

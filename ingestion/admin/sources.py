@@ -14,7 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from sluice.ingestion.admin.base import EditAdmin, LongAdmin, Rows, links, register
 from sluice.ingestion.admin.forms import RecordForm
 from sluice.ingestion.admin.lists import SourceFilter, TenantFilter
-from sluice.ingestion.models import Document, IndexingStatus, Source, Sync, SyncItem, Tally
+from sluice.ingestion.errors import Conflict
+from sluice.ingestion.models import Document, IndexingStatus, Source, Sync, SyncItem, Tally, Tenant
 from sluice.ingestion.staff import staff_of
 
 
@@ -40,7 +41,8 @@ class SourceAdmin(EditAdmin):
     def get_queryset(self, request: HttpRequest) -> Rows:
         tallies = Tally.objects.filter(source=OuterRef("pk")).values("source")
         total = Subquery(tallies.annotate(all=Sum("documents")).values("all"))
-        return super().get_queryset(request).annotate(document_count=total)
+        rows: Rows = super().get_queryset(request).annotate(document_count=total)
+        return rows
 
     @admin.display(description=_("documents"))
     def document_count(self, source: Any) -> int:
@@ -75,7 +77,6 @@ def _kinds() -> list[tuple[str, str]]:
 
 
 class SyncForm(RecordForm):
-    kind = forms.ChoiceField(label=_("Kind"), choices=_kinds)
     new_secret = forms.CharField(
         label=_("Secret"),
         required=False,
@@ -91,13 +92,32 @@ class SyncForm(RecordForm):
             self.fields["options"].help_text = _('As JSON, such as {"path": "/srv/files"}.')
 
 
+class NewSyncForm(SyncForm):
+    code = forms.SlugField(label=_("Source"), help_text=_("Its code."))
+    kind = forms.ChoiceField(label=_("Kind"), choices=_kinds)
+
+
+def _set_sync(request: HttpRequest, tenant: Tenant, code: str, values: dict[str, Any]) -> Sync:
+    from sluice.ingestion.syncing import set_sync
+
+    return set_sync(
+        tenant,
+        code,
+        kind=values["kind"],
+        options=values["options"] or {},
+        secret=values.get("new_secret") or None,
+        every_minutes=values["every_minutes"],
+        trusted=staff_of(request).is_superuser,
+    )
+
+
 @register(Sync)
 class SyncAdmin(EditAdmin):
-    form = SyncForm
     list_display = ("source", "tenant", "connector", "due_at", "succeeded_at", "error_code")
     list_select_related = ("source", "tenant")
     ordering = ("tenant_id", "pk")
-    add_fields = ("source", "kind", "options", "new_secret", "every_minutes")
+    autocomplete_fields = ("tenant",)
+    add_fields = ("tenant", "code", "kind", "options", "new_secret", "every_minutes")
     readonly_fields = (
         *("source", "connector", "due_at", "started_at", "finished_at", "succeeded_at"),
         *("counts", "error_code", "error_message", "problems"),
@@ -117,33 +137,23 @@ class SyncAdmin(EditAdmin):
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
     ) -> Any:
-        form = super().get_form(request, obj, change, **kwargs)
-        if obj:
-            del form.base_fields["kind"]
-        else:  # one code can be in several tenants
-            sources = form.base_fields["source"]
-            sources.queryset = sources.queryset.select_related("tenant").order_by(
-                "tenant__slug", "code"
-            )
-            sources.label_from_instance = lambda source: f"{source.tenant} / {source}"
-        return form
-
-    def create(self, request: HttpRequest, values: dict[str, Any]) -> Sync:
-        from sluice.ingestion.syncing import set_sync
-
-        return set_sync(
-            values["source"].tenant,
-            values["source"],
-            kind=values["kind"],
-            options=values["options"] or {},
-            secret=values.get("new_secret") or None,
-            every_minutes=values["every_minutes"],
-            trusted=staff_of(request).is_superuser,
+        return super().get_form(
+            request, obj, change, form=SyncForm if obj else NewSyncForm, **kwargs
         )
 
+    def create(self, request: HttpRequest, values: dict[str, Any]) -> Sync:
+        tenant, code = values["tenant"], values["code"]
+        if Sync.objects.filter(tenant=tenant, source__code=code).exists():
+            raise Conflict(gettext("This source has a sync already."), path="code")
+        return _set_sync(request, tenant, code, values)
+
     def change(self, request: HttpRequest, row: Sync, values: dict[str, Any]) -> None:
-        stored = {"source": row.source, "kind": row.source.kind, "options": row.options}
-        self.create(request, stored | {"every_minutes": row.every_minutes} | values)
+        stored = {
+            "kind": row.source.kind,
+            "options": row.options,
+            "every_minutes": row.every_minutes,
+        }
+        _set_sync(request, row.tenant, row.source.code, stored | values)
 
     def delete_model(self, request: HttpRequest, obj: Sync) -> None:
         from sluice.ingestion.syncing import remove_sync

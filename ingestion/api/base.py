@@ -80,7 +80,7 @@ class PublicView(APIView):
             raise MethodNotAllowed(f"This address takes {', '.join(self.allowed_methods)}.")
         check_length(request._request)
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+    def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Response:
         return Response(status=204)
 
     def handle_exception(self, exc: Exception) -> Response:

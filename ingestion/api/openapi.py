@@ -74,7 +74,7 @@ class _Schema(AutoSchema):
             }
         return super()._map_serializer_field(field, direction, *args, **kwargs)  # type: ignore[no-untyped-call]
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return ""  # a view's docstring is for maintainers
 
     def get_auth(self) -> list[dict[str, Any]]:
@@ -93,7 +93,7 @@ def description() -> dict[str, Any]:
                     paths.setdefault(path, {})[method] = operation
         components = registry.build({})
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    described: dict[str, Any] = normalize_result_object(
+    described: dict[str, Any] = normalize_result_object(  # type: ignore[no-untyped-call]
         {
             "openapi": "3.1.0",
             "info": {"title": "Sluice", "version": "1", "description": INTRODUCTION},

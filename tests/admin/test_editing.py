@@ -182,11 +182,17 @@ def test_an_unfit_scope_makes_no_key(operator, tenant, typed):
 
 
 def test_a_sync_keeps_its_secret_out_of_sight(operator, source):
-    form = {"source": source.pk, "kind": "notion", "new_secret": "ntn_hidden"}
+    form = {
+        "tenant": source.tenant_id,
+        "code": "docs",
+        "kind": "notion",
+        "new_secret": "ntn_hidden",
+    }
     refused = operator.post(f"{ADMIN}/sync/add/", form | {"options": '{"what": 1}'})
     assert list(errors(refused)) == ["options"]
     assert "ntn_hidden" not in refused.text
     operator.post(f"{ADMIN}/sync/add/", form)
+    assert list(errors(operator.post(f"{ADMIN}/sync/add/", form))) == ["code"]
     options = json.dumps(Sync.objects.get().options)
     operator.post(f"{ADMIN}/sync/{source.pk}/change/", {"options": options, "every_minutes": 5})
     assert Sync.objects.values_list("secret", "every_minutes").get() == ("ntn_hidden", 5)

@@ -100,7 +100,7 @@ def test_a_list_is_all_or_nothing(api, items, path):
 def test_a_partial_list_has_an_error_in_each_bad_place(api):
     results = api.post(f"{SUBMIT}?partial=true", [*LIST, None]).json()["results"]
     assert [each.get("name") or each["error"]["code"] for each in results] == [
-        *("a", "invalid", "invalid", "d", "invalid")
+        *("a", "invalid", "invalid_metadata", "d", "invalid")
     ]
     assert Document.objects.count() == 2
 

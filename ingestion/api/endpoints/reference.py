@@ -27,7 +27,7 @@ PAGE = """<!doctype html>
 </html>
 """
 START = b"""const domNode = document.getElementById("reference");
-SwaggerUIBundle({domNode, url: domNode.dataset.url, deepLinking: true, validatorUrl: null});
+SwaggerUIBundle({domNode, url: domNode.dataset.url, deepLinking: true, tryItOutEnabled: true});
 """
 # Swagger UI styles elements inline. A host's middleware leaves a policy that is already set.
 POLICY = (

@@ -48,7 +48,7 @@ class NewFileSerializer(FileSerializer):
 
 
 class SubmissionQuery(StrictSerializer):
-    partial = serializers.BooleanField(
+    partial = serializers.BooleanField(  # type: ignore[assignment]
         default=False, help_text="Accept a list's good items, and give an error for each bad one."
     )
 
