@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from sluice.metadata.values.fields import Scalar
 from sluice.metadata.values.numbers import as_json, read_number
 from sluice.metadata.values.reading import spell
+from sluice.metadata.values.text import split_on
 
 Typed = str | list[str] | None
 DAY = re.compile(r"[1-9]\d{3}-\d\d-\d\d")
@@ -27,6 +28,8 @@ class Input:
         self.type = declaration["type"]
         self.many = self.type == "list" or isinstance(value, list)
         values = value if isinstance(value, list) else [] if value is None else [value]
+        if self.type == "list" and isinstance(value, str):
+            values = split_on(value, declaration.get("separators", ()))
         self.texts = [spell(each) for each in values]
         allowed = declaration.get("values") or ([True, False] if self.type == "boolean" else [])
         # A value that is spelt otherwise, or no longer allowed, must survive an untouched form.

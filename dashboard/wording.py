@@ -9,7 +9,8 @@ def grouped(count: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    seconds = max(0, seconds)
+    if seconds < 0.001:
+        return _("under 1 ms")
     if seconds < 1:
         return _("%d ms") % (seconds * 1000)
     if seconds < 60:

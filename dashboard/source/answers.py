@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from sluice.dashboard.addresses import passage_url
 from sluice.dashboard.listing import PAGE_SIZE
 from sluice.dashboard.source.conditions import OPERATORS, Condition, Question
+from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import SluiceError
 from sluice.ingestion.models import Source
 from sluice.metadata.facets import Count
@@ -68,7 +69,12 @@ def _documents(source: Source, question: Question, after: str) -> dict[str, Any]
 
 def _passages(source: Source, question: Question) -> dict[str, Any]:
     found = search(
-        source.tenant, question.words, filter=question.filter, sources=[source.code], limit=HITS
+        source.tenant,
+        question.words,
+        filter=question.filter,
+        sources=[source.code],
+        mode="hybrid" if conf().EMBEDDER else "keyword",
+        limit=HITS,
     )
     hits = [
         {

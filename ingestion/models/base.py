@@ -10,7 +10,9 @@ M = TypeVar("M", bound=models.Model)
 
 def ordered_uuid() -> UUID:
     """A version 7 UUID: it starts with the time, so new rows land at the end of each index."""
-    bits = time.time_ns() // 1_000_000 << 80 | int.from_bytes(os.urandom(10))
+    millisecond, rest = divmod(time.time_ns(), 1_000_000)
+    # With the fraction, the documents of one batch sort in the order they were made.
+    bits = millisecond << 80 | rest * 4096 // 1_000_000 << 64 | int.from_bytes(os.urandom(8))
     return UUID(int=bits & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62)
 
 

@@ -83,6 +83,15 @@ def test_a_refused_retry_puts_the_row_back_and_says_why(tab, source):
     expect(tab.get_by_role("alert")).to_contain_text("out of date")
 
 
+def test_a_double_click_retries_one_document(tab, source):
+    below, top = failed(source), failed(source)
+    tab.goto(QUEUE)
+    row_of(tab, top).get_by_role("button", name="Retry").dblclick()
+    expect(tab.locator("#sluice-notice")).to_have_text("1 document is queued again.")
+    expect_counts(tab, 1, 1)
+    assert [state_of(top), state_of(below)] == ["waiting", "failed"]
+
+
 def test_markup_stays_text_on_load_and_in_updates(tab, source):
     done = completed(source, MARKUP, text=f"Kayak {MARKUP}", metadata={MARKUP: MARKUP})
     tab.goto(QUEUE)

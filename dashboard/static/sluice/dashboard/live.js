@@ -78,10 +78,15 @@
     emit("shown");
   }
 
-  function arrive() {
-    navigated = stale = true;
-    emit("leaving");
+  function refreshAll() {
+    stale = true;
     refresh();
+  }
+
+  function arrive() {
+    navigated = true;
+    emit("leaving");
+    refreshAll();
   }
 
   function go(url) {
@@ -140,7 +145,7 @@
       go(`?${new URLSearchParams(filledIn(form))}`);
     } else if (form.matches("[data-post]")) {
       event.preventDefault();
-      if (button?.hasAttribute("aria-disabled")) return;
+      if (button?.matches("[aria-disabled], [hidden]")) return;
       if (!button?.dataset.confirm || confirm(button.dataset.confirm)) post(form, button);
     }
   });
@@ -149,6 +154,9 @@
     const link = event.target.closest("a[data-swap]");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
+    const paged = link.closest(".sl-pager")?.closest("[data-haven]");
+    paged?.focus({ preventScroll: true });
+    paged?.scrollIntoView();
     emit("following", link);
     go(link.href);
   });
@@ -162,5 +170,5 @@
   document.addEventListener("visibilitychange", refresh);
   timer = setTimeout(refresh, POLL_MS);
   page.classList.add("sl-scripted");
-  Object.assign(sluice, { refresh, headers });
+  Object.assign(sluice, { refreshAll, headers });
 })();

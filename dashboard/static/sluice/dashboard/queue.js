@@ -44,6 +44,13 @@
     if (change.button?.name === "only") change.undo = takeOut(change.button.closest("tr"));
   });
 
+  // The second click of a double click would land on the row that has moved up.
+  page.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("#sl-list td")?.matches(":last-child")) {
+      event.preventDefault();
+    }
+  });
+
   // New failures push older ones off the page, but not those that someone is working with.
   page.addEventListener("sluice:reading", ({ detail: url }) => {
     const focused = document.activeElement.closest("tr[data-id]");

@@ -25,7 +25,7 @@
     const summary = counts.refused ? words.totalRefused : words.total;
     total.textContent = summary.replace(/\{(\w+)\}/g, (_, name) => counts[name]);
     while (sending < AT_ONCE && line.length) upload(line.shift());
-    if (!sending) sluice.refresh();
+    if (!sending) sluice.refreshAll();
   }
 
   async function upload({ file, fields }) {
