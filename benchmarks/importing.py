@@ -104,10 +104,11 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def exports(tenant: str) -> Iterator[list[str]]:
+def exports(path: Path) -> Iterator[list[str]]:
     """Over HTTP, once the index has caught up."""
-    from sluice.ingestion.tenants import create_key
+    from sluice.ingestion.tenants import create_key, create_tenant
 
+    command("sluice_import", tenant := create_tenant("export"), "docs", path)
     headers = {"Authorization": f"Bearer {create_key(tenant)[1]}"}
     with harness.web_server() as address, httpx.Client(headers=headers, timeout=600) as client:
         for format in ("jsonl", "csv"):
@@ -136,6 +137,7 @@ def syncs(folder: Path) -> Iterator[list[str]]:
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--rows", type=int, default=50_000, help="and a fifth of that")
+    parser.add_argument("--part", choices=["imports", "others"], help="run only this table")
     options = parser.parse_args()
     # Only the inputs are cached: each run imports into an empty database.
     with harness.site(postgres=options.postgres, FOLDER_ROOTS=["/"]) as home:
@@ -157,9 +159,11 @@ def main() -> None:
         inputs += [(path.name, path) for path in real if path.exists()]
         print(harness.hardware())
         header = ["Input", "Rows", "Rows a second", "The same again", "Peak memory"]
-        harness.print_table(header, imports(inputs))
-        others = chain(exports("import-1"), syncs(dict(inputs)["Folder"]))
-        harness.print_table(["Job", "Documents", "Documents a second"], others)
+        if options.part != "others":
+            harness.print_table(header, imports(inputs))
+        if options.part != "imports":
+            others = chain(exports(dict(inputs)["JSON Lines"]), syncs(dict(inputs)["Folder"]))
+            harness.print_table(["Job", "Documents", "Documents a second"], others)
 
 
 if __name__ == "__main__":

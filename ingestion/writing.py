@@ -103,6 +103,7 @@ class Write:
 class _Open(local):
     def __init__(self) -> None:
         self.writes: dict[int, Write] = {}
+        self.in_bulk = False
 
 
 _open = _Open()
@@ -131,17 +132,32 @@ def writing(
             del _open.writes[tenant_id]
         if write.woken and not inline:
             write.after(lambda: _wake(write))
-        if write._save():
-            by_worker = patience is not None
-            write.after(
-                lambda: signals.feed_moved.send_robust(
-                    Tenant, tenant=write.tenant, by_worker=by_worker
-                )
-            )
+        by_worker = patience is not None
+        if write._save() and (by_worker or not _open.in_bulk):
+            _announce(write.tenant, by_worker=by_worker)
     if inline and write.queued:
         from sluice.ingestion.queue.inline import process_now
 
         process_now(write.tenant, write.queued)
+
+
+@contextmanager
+def in_bulk(tenant: Tenant) -> Iterator[None]:
+    """Tell the indexes once, at the end, or they would build in this process all the while."""
+    before, _open.in_bulk = _open.in_bulk, True
+    try:
+        yield
+    finally:
+        _open.in_bulk = before
+    _announce(tenant, by_worker=False)
+
+
+def _announce(tenant: Tenant, *, by_worker: bool) -> None:
+    transaction.on_commit(
+        lambda: signals.feed_moved.send_robust(Tenant, tenant=tenant, by_worker=by_worker),
+        using=rows.database(),
+        robust=True,
+    )
 
 
 def _wake(write: Write) -> None:

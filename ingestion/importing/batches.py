@@ -11,6 +11,7 @@ from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.models import Source, Tenant
 from sluice.ingestion.plans import plan_of
 from sluice.ingestion.submission import Item, submit_many
+from sluice.ingestion.writing import in_bulk
 
 BATCH_ITEMS = 1000
 BATCH_BYTES = 4 * MB
@@ -44,9 +45,10 @@ def weight_of(item: Item) -> int:
 
 
 def submit_all(source: Source, items: Iterable[Placed], report: Report) -> None:
-    for batch in _batches(items, batch_limit(source.tenant)):
-        while batch := _submit(source, batch, report):
-            report.hold()
+    with in_bulk(source.tenant):
+        for batch in _batches(items, batch_limit(source.tenant)):
+            while batch := _submit(source, batch, report):
+                report.hold()
 
 
 def _batches(items: Iterable[Placed], limit: int) -> Iterator[list[Placed]]:

@@ -1,4 +1,5 @@
 from io import StringIO
+from unittest.mock import patch
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -99,6 +100,14 @@ def test_refusals_and_failures_are_listed_and_fail_the_command(folder, command, 
 def test_an_import_keeps_to_the_plans_batch_and_backlog(tenant, folder, command):
     change_tenant(tenant, plan=Plan.objects.create(name="small", max_batch=2, max_backlog=3))
     assert "4 created" in command("acme", "docs", folder)
+
+
+def test_the_indexes_hear_of_an_import_once(tenant, folder, django_capture_on_commit_callbacks):
+    change_tenant(tenant, plan=Plan.objects.create(name="small", max_batch=1))
+    with patch("sluice.ingestion.signals.feed_moved") as signal:
+        with django_capture_on_commit_callbacks(execute=True):
+            import_path(tenant, "docs", folder)
+        assert signal.send_robust.call_count == 1
 
 
 def test_waiting_for_a_paused_tenant_ends(tenant, folder, command):
