@@ -194,6 +194,11 @@ class _Parser:
         return tuple(read_scalar(each, f"{path}[{at}]") for at, each in enumerate(value))
 
 
+def read_operator(sent: Any, path: str) -> str:
+    """One of OPERATORS, from any spelling."""
+    return _SPELLINGS[_spelling(sent, path)]
+
+
 def _spelling(sent: Any, path: str) -> str:
     spelling = " ".join(sent.lower().split()) if isinstance(sent, str) else ""
     if spelling not in _SPELLINGS:

@@ -13,7 +13,12 @@ from sluice.ingestion.conf import conf
 if TYPE_CHECKING:
     from sluice.metadata.indexes.base import Index
 
-BACKENDS = {"local": "sluice.metadata.indexes.local.index.LocalIndex"}
+BACKENDS = {
+    "local": "sluice.metadata.indexes.local.index.LocalIndex",
+    "elasticsearch": "sluice.metadata.engines.elastic.index.ElasticsearchIndex",
+    "opensearch": "sluice.metadata.engines.elastic.index.OpenSearchIndex",
+    "infinity": "sluice.metadata.engines.infinity.index.InfinityIndex",
+}
 
 
 @cache

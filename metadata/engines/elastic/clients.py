@@ -24,7 +24,6 @@ class Refusal(Exception):
 
 class Client(ABC):
     name: str
-    has_dense_vectors: bool
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = options
@@ -61,9 +60,8 @@ class Client(ABC):
 
 class ElasticsearchClient(Client):
     name = "Elasticsearch"
-    has_dense_vectors = True
 
-    def __init__(self, options: Mapping[str, Any], connection: str) -> None:
+    def __init__(self, options: Mapping[str, Any], connection: str | None) -> None:
         shared = getattr(settings, "ELASTICSEARCH_DSL", {}).get(connection, {})
         super().__init__({**shared, **options})
         if not self.options.keys() & {"hosts", "cloud_id"}:
@@ -91,7 +89,6 @@ class ElasticsearchClient(Client):
 
 class OpenSearchClient(Client):
     name = "OpenSearch"
-    has_dense_vectors = False
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         super().__init__(options)

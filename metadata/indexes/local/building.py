@@ -1,7 +1,7 @@
 """Makes segments: from documents, and by merging others."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain, compress
 
 import numpy as np
@@ -28,7 +28,11 @@ def build(records: Sequence[Record]) -> Part:
     for (key, value, in_list, code, _), documents in holders.items():
         for lane, term in read_value(key, value, in_list, field_for(key, declared[code])):
             columns[key, lane][term].update(documents)
+    return pack([record.document.number for record in records], columns)
 
+
+def pack(numbers: Sequence[int], columns: Mapping[tuple[str, str], Mapping[str, set[int]]]) -> Part:
+    """Each key and lane has terms, and each term the places of its documents in `numbers`."""
     names, first_terms, terms, postings = [], [0], [], []
     for name in sorted(columns):
         column = columns[name]
@@ -37,7 +41,6 @@ def build(records: Sequence[Record]) -> Part:
         terms += map(encode, ordered)
         postings += map(sorted, map(column.__getitem__, ordered))
         first_terms.append(len(terms))
-    numbers = [record.document.number for record in records]
     starts = list(accumulate(map(len, postings), initial=0))
     flat = list(chain.from_iterable(postings))
     return Part.of(Segment.pack(numbers, names, first_terms, terms, starts, flat))

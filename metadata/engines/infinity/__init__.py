@@ -1,0 +1,1 @@
+"""Infinity. It holds metadata; passages stay in the local index."""
