@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 from django.conf import settings
 from django.contrib import admin, messages
 from django.db import models, transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html_join
 from django.utils.http import urlencode
@@ -170,7 +170,10 @@ class EditAdmin(ViewAdmin):
         raise NotImplementedError
 
     def change(self, request: HttpRequest, row: Any, values: dict[str, Any]) -> None:
-        """`row` is as stored, and `values` holds only what the user changed."""
+        """`row` is as stored, and `values` holds only what the user changed.
+
+        Do first what may be refused: nothing is rolled back.
+        """
         raise NotImplementedError
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -200,12 +203,20 @@ class EditAdmin(ViewAdmin):
         form.refusal = vars(request).get("_sluice_refusal")
         return form
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    def changeform_view(
+        self,
+        request: HttpRequest,
+        object_id: Any = None,
+        form_url: str = "",
+        extra_context: Any = None,
+    ) -> Any:
+        # Not in Django's one transaction, here or in a deletion: long work makes many short ones.
+        view = self._changeform_view  # type: ignore[attr-defined]
         try:
-            return super().changeform_view(request, *args, **kwargs)
-        except SluiceError as error:  # it was rolled back: show the form again, with the reason
+            return view(request, object_id, form_url, extra_context)
+        except SluiceError as error:  # show the form again, with the reason
             vars(request)["_sluice_refusal"] = error
-            return super().changeform_view(request, *args, **kwargs)
+            return view(request, object_id, form_url, extra_context)
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
         form.save(commit=False)
@@ -222,7 +233,6 @@ class EditAdmin(ViewAdmin):
         """`save_form` has saved it."""
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
-        # Not in Django's one transaction: a large deletion makes many short ones.
         try:
             return self._delete_view(request, object_id, extra_context)  # type: ignore[attr-defined]
         except SluiceError as error:

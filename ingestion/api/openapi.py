@@ -11,7 +11,7 @@ from typing import Any
 from django.urls import URLResolver
 from drf_spectacular import utils
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.plumbing import ComponentRegistry, normalize_result_object
+from drf_spectacular.plumbing import ComponentRegistry, ResolvedComponent, normalize_result_object
 from drf_spectacular.settings import SPECTACULAR_DEFAULTS, patched_settings
 from rest_framework import serializers
 
@@ -36,12 +36,33 @@ FAULTS = {
     403: "The key is read-only, or a scope or a quota forbids this.",
     404: "It doesn't exist, is another tenant's, or lies outside the scope.",
     409: "The present state doesn't allow this.",
+    411: "The body is chunked.",
     413: "The request is past a limit of size.",
     415: "The body has another `Content-Type`.",
     429: "Too many requests, or too many documents waiting; see `Retry-After`.",
     503: "Something that Sluice needs is down or behind; see `Retry-After`.",
 }
-WITH_A_BODY = (413, 415)
+WITH_A_BODY = (411, 413, 415)
+# The docs page starts from these. Left to itself, it would fill every member with "string".
+_RECENT = {"key": "year", "op": ">=", "value": 2020}
+EXAMPLES = {
+    "create_source": {"code": "manuals"},
+    "change_source": {"name": "Manuals"},
+    "submit_documents": {"name": "Tents", "text": "Dry it first.", "metadata": {"year": 2024}},
+    "change_document": {"metadata": {"year": 2025}},
+    "set_schema": {"fields": [{"key": "year", "type": "number"}]},
+    "filter_documents": {"filter": _RECENT, "facets": ["year"]},
+    "update_documents": {"filter": _RECENT, "set": {"recent": True}, "dry_run": True},
+    "delete_documents": {"filter": _RECENT, "dry_run": True},
+    "export_documents": {"filter": _RECENT, "format": "csv"},
+    "search": {"query": "dry tents", "filter": _RECENT},
+    "dify_retrieval": {"knowledge_id": "manuals", "query": "dry tents"},
+    "retry_documents": {"status": "failed"},
+    "pause_documents": {"source": "manuals"},
+    "resume_documents": {"source": "manuals"},
+    "cancel_documents": {"status": "failed"},
+    "reindex_documents": {"source": "manuals"},
+}
 _PART = re.compile(r"<(?:\w+:)?(\w+)>")
 _building = threading.Lock()
 
@@ -60,6 +81,11 @@ class _Schema(AutoSchema):
         return meta
 
     def _map_serializer_field(self, field: Any, direction: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(field, ObjectField) and field.component:
+            name = field.component
+            named = ResolvedComponent(name, ResolvedComponent.SCHEMA, field.schema, name)  # type: ignore[no-untyped-call]
+            self.registry.register_on_missing(named)
+            return {"anyOf": [named.ref, *[{"type": "null"}] * field.allow_null]}
         if isinstance(field, ObjectField):
             field = serializers.DictField(allow_null=field.allow_null, help_text=field.help_text)
         elif isinstance(field, serializers.FileField):
@@ -97,7 +123,9 @@ def description() -> dict[str, Any]:
         {
             "openapi": "3.1.0",
             "info": {"title": "Sluice", "version": "1", "description": INTRODUCTION},
-            "tags": [{"name": name} for name in ("sources", "documents", "queue")],
+            "tags": [
+                {"name": name} for name in ("sources", "documents", "queue", "metadata", "search")
+            ],
             "paths": paths,
             "components": components,
         }
@@ -131,6 +159,8 @@ def _operation(
     operation: dict[str, Any] | None = schema.get_operation(
         path, endpoint.pattern, "^/", method, registry
     )
+    if operation and (example := EXAMPLES.get(operation["operationId"])) is not None:
+        operation["requestBody"]["content"]["application/json"]["example"] = example
     return operation
 
 

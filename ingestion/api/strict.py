@@ -33,7 +33,10 @@ class TextField(serializers.CharField):
 
 
 class ObjectField(serializers.Field[Any, Any, Any, Any]):
-    """A JSON object, passed on as it is."""
+    """A JSON object, passed on as it is. A subclass may describe it as a named `component`."""
+
+    component = ""
+    schema: dict[str, Any]
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, dict):

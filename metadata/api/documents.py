@@ -11,16 +11,12 @@ from sluice.ingestion.api.base import StrictSerializer, TenantView, extend_schem
 from sluice.ingestion.api.documents import DocumentSerializer, describe_many
 from sluice.ingestion.api.strict import ObjectField, TextField
 from sluice.metadata import bulk, filtering
+from sluice.metadata.api.filters import FilterField
 from sluice.metadata.loading import with_statuses
 
 
 class ChoiceSerializer(StrictSerializer):
-    filter = ObjectField(
-        required=False,
-        allow_null=True,
-        help_text='Such as `{"and": [{"key": "year", "op": ">=", "value": 2020}]}`, or the '
-        "`conditions` of Dify and RAGFlow.",
-    )
+    filter = FilterField()
     sources = serializers.ListField(
         child=TextField(), required=False, allow_null=True, max_length=10_000
     )

@@ -7,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from sluice.ingestion.api.base import TenantView, extend_schema
-from sluice.ingestion.api.strict import ObjectField, StrictSerializer, TextField
+from sluice.ingestion.api.strict import StrictSerializer, TextField
+from sluice.metadata.api.filters import FilterField
 from sluice.metadata.search import search
 from sluice.metadata.search.options import FILTER_MODES, MAX_LIMIT, MAX_QUERY, MODES
 from sluice.metadata.search.results import Result
@@ -15,7 +16,7 @@ from sluice.metadata.search.results import Result
 
 class SearchSerializer(StrictSerializer):
     query = TextField(max_length=MAX_QUERY, help_text="Plain text. No character is syntax.")
-    filter = ObjectField(required=False, allow_null=True)
+    filter = FilterField()
     sources = serializers.ListField(child=TextField(), required=False, allow_null=True)
     mode = serializers.ChoiceField(MODES, required=False, help_text="`hybrid` by default.")
     limit = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT, required=False)

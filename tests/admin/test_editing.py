@@ -132,6 +132,20 @@ def test_an_operator_makes_and_changes_a_source(operator, tenant):
     assert Source.objects.values_list("code", "chunk_size").get() == ("faq", 300)
 
 
+def test_fields_are_declared_on_the_sources_page(operator, staff, document):
+    address = f"{ADMIN}/source/{document.source_id}/change/"
+    assert list(errors(operator.post(address, CHUNKS | {"schema": '[{"key": "a"}, 1]'}))) == [
+        "schema"
+    ]
+    declared = CHUNKS | {"schema": '[{"key": "a", "type": "date"}]'}
+    assert "fit these fields: 1" in operator.post(address, declared, follow=True).text
+    operator.post(address, CHUNKS)
+    assert "&quot;date&quot;" in staff({document.tenant: "viewer"}).get(address).text
+    assert "&quot;date&quot;" not in staff({}, "view_all_tenants").get(address).text
+    operator.post(address, CHUNKS | {"schema": ""})
+    assert Source.objects.get().fields == []
+
+
 @pytest.mark.parametrize("model", ["document", "source"])
 @pytest.mark.parametrize("as_action", [False, True])
 def test_a_deletion_reaches_the_index_and_the_counts(operator, document, api, model, as_action):

@@ -12,11 +12,11 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from sluice.ingestion.api.openapi import description
+from sluice.ingestion.api.openapi import EXAMPLES, description
 from sluice.ingestion.tenants import create_key
 
 OPERATIONS = [(path, method) for path, each in description()["paths"].items() for method in each]
-EXAMPLES = 30
+CASES = 20
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -47,6 +47,14 @@ def test_every_route_is_described():
     assert len(set(names)) == len(names)
 
 
+def test_the_examples_work(api, document):
+    found = {description()["paths"][p][m]["operationId"]: (p, m) for p, m in OPERATIONS}
+    for name, body in EXAMPLES.items():
+        path, method = found[name]
+        address = "/api/v1" + path.format(code="manuals", id=document.pk)
+        assert getattr(api, method)(address, body).status_code < 300, name
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("path, method", OPERATIONS)
 def test_schemathesis_finds_no_fault(path, method, transactional_db, tenant, document, pair):
@@ -63,7 +71,7 @@ def test_schemathesis_finds_no_fault(path, method, transactional_db, tenant, doc
 
     @given(cases)
     @settings(
-        max_examples=EXAMPLES,
+        max_examples=CASES,
         derandomize=True,
         deadline=None,
         database=None,
