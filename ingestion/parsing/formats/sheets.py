@@ -50,7 +50,7 @@ def _write_workbook(file: File, draft: Draft) -> None:
 
 
 def _write_sheets(file: File, draft: Draft) -> None:
-    workbook = CalamineWorkbook.from_filelike(BytesIO(file.content), load_merged_cells=False)
+    workbook = CalamineWorkbook.from_filelike(BytesIO(file.content))
     draft.describe(pages=len(workbook.sheet_names))
     for number, sheet in enumerate(workbook.sheets_metadata, 1):
         if sheet.typ != SheetTypeEnum.WorkSheet:
@@ -59,7 +59,7 @@ def _write_sheets(file: File, draft: Draft) -> None:
             [cell if isinstance(cell, str) else _shown(cell) for cell in row]
             if row.count("") < len(row)
             else []
-            for row in workbook.get_sheet_by_index(number - 1).iter_rows()
+            for row in workbook.get_sheet_by_index(number - 1, load_merged_cells=False).iter_rows()
         ]
         if any(rows):
             draft.page(number)
