@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -32,7 +33,8 @@ def install(package: str) -> Path:
         if not finished.exists():
             print(f"Installing {name} from conda-forge into {prefix}", file=sys.stderr)
             try:
-                asyncio.run(_download(package, prefix))
+                with ThreadPoolExecutor() as thread:  # in tests, Playwright has this one's loop
+                    thread.submit(asyncio.run, _download(package, prefix)).result()
             except Exception as error:  # rattler's errors share no base class
                 raise ServiceError(
                     f"{name} is not on PATH, and installing it from conda-forge failed: {error}"

@@ -1,5 +1,6 @@
 """`scripts/run` from end to end. `scripts/test` has done its first step, making `.venv`."""
 
+import gzip
 import json
 import os
 import re
@@ -15,6 +16,7 @@ import psutil
 import pytest
 
 from project.home import CHECKOUT
+from project.services import commands
 from project.services.servers import free_port
 from tests.fixtures.processes import wait_until
 from tests.site.clients import CORRUPT_PDF, Api, pdf, wait_for_site
@@ -50,6 +52,10 @@ class Site:
 
     def api(self):
         return Api(self.address, self.printed(r"^API key: +(\S+)"))
+
+    def manage(self, *arguments):
+        line = commands.manage(*map(str, arguments))
+        return subprocess.check_output(line, cwd=CHECKOUT, env=self.environment, text=True)
 
     def children(self, word=""):
         children = psutil.Process(self.process.pid).children()
@@ -112,6 +118,38 @@ def test_the_first_start_serves_the_examples_and_restarts_what_dies(start):
 
     assert "running on" in start().refusal()
     assert site.stop(signal.SIGINT) == 0
+
+
+def test_two_tenants_share_the_site_during_an_import(start, shared_data):
+    site = start()
+    demo = site.api()
+    python = Api(site.address, site.manage("sluice_tenant", "python", "--new-key").split()[-1])
+    site.manage("sluice_import", "python", "peps", shared_data / "peps.jsonl.gz")
+
+    upload = demo.settled(demo.upload("docs", "map.pdf", pdf("The bothy lies by the loch.")))
+    assert demo.found("bothy") == ["map.pdf"]
+    broken = demo.settled(demo.upload("docs", "broken.pdf", CORRUPT_PDF))
+    assert broken["error"]["code"] == "corrupt"
+    assert demo.settled(demo.post(f"documents/{broken['id']}/retry"))["attempts"] == 2
+
+    wait_until(lambda: python.get("queue")["completed"] == 701, 600)
+    with gzip.open(shared_data / "peps.jsonl.gz") as lines:
+        right = {
+            pep["name"]
+            for pep in map(json.loads, lines)
+            if "Guido van Rossum" in pep["metadata"]["Author"]
+            and pep["metadata"]["Status"] == "Final"
+        }
+    wanted = {"Author": "guido van rossum", "Status": "Final"}
+    both = {"and": [{"key": key, "op": "=", "value": value} for key, value in wanted.items()]}
+    assert python.post("documents/filter", filter=both)["count"] == len(right)
+    found = python.found("type hints", filter=both, limit=100)
+    assert "Type Hints" in found[:3]
+    assert set(found) <= right
+
+    assert python.found("bothy") == demo.found("decorators") == []
+    assert python.http.get(f"documents/{upload['id']}").status_code == 404
+    assert demo.http.get("sources/peps").status_code == 404
 
 
 def test_a_backup_of_the_database_and_the_files_is_enough(start, tmp_path):
