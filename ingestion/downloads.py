@@ -7,10 +7,13 @@ from sluice.ingestion.models import Document
 
 
 def attachment(document: Document) -> FileResponse:
+    # Not `document.latest`, which loads the whole text, and may have been replaced by now.
+    newest = document.versions.order_by("-created_at", "-pk").values_list("file_name", flat=True)
+    name = newest.first() or document.name
     response = FileResponse(
         open_content(document.tenant, document),
         as_attachment=True,
-        filename=" ".join(document.latest.file_name.split()),  # a header holds no line break
+        filename=" ".join(name.split()),  # a header holds no line break
         content_type="application/octet-stream",
     )
     response["X-Content-Type-Options"] = "nosniff"

@@ -32,8 +32,8 @@ def check_length(request: HttpRequest) -> None:
     """Refuse a body that is too large, before any of it is read."""
     declared = request.META.get("CONTENT_LENGTH") or ""
     if not declared.isdecimal():
-        # Django takes such a body for an empty one, which would choose every document.
-        if "Transfer-Encoding" in request.headers:
+        # DRF takes such a body for an empty one, which would choose every document.
+        if "Transfer-Encoding" in request.headers or request.read(1):  # HTTP/2 sends neither
             raise LengthRequired("Send the body with a Content-Length, not in chunks.")
     elif request.content_type == "multipart/form-data":
         if int(declared) > conf().MAX_FILE_BYTES + FORM_BYTES:

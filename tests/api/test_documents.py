@@ -1,7 +1,9 @@
 import pytest
 
+from sluice.ingestion import documents
+from sluice.ingestion.documents import get_document
 from sluice.ingestion.queue.turns import drain
-from sluice.ingestion.submission import Item, submit, submit_many
+from sluice.ingestion.submission import Item, replace, submit, submit_many
 
 DOCUMENTS = "/api/v1/documents"
 
@@ -82,6 +84,16 @@ def test_passages_are_paged_in_order(api, tenant, source):
     assert api.get(address).json() == {"results": [], "next": None}
     drain()
     assert [each["text"] for each in every(api, address, limit=2)] == paragraphs
+
+
+def test_passages_are_listed_while_a_new_version_is_published(api, document, monkeypatch):
+    replace(document.tenant, document, text="New")
+    stale, get = [get_document(document.tenant, document)], get_document
+    drain()
+    monkeypatch.setattr(
+        documents, "get_document", lambda *a, **k: stale.pop() if stale else get(*a, **k)
+    )
+    assert [each["text"] for each in every(api, f"{DOCUMENTS}/{document.pk}/passages")] == ["New"]
 
 
 def test_a_retry_that_fails_adds_an_attempt_and_shows_no_traceback(api, failed):

@@ -2,11 +2,14 @@
 
 import subprocess
 import sys
+from io import BytesIO
 
 import pytest
+from django.core.handlers.asgi import ASGIRequest
 from django.db import OperationalError, connection
 
 from project.home import CHECKOUT
+from sluice.ingestion.api.bodies import LengthRequired, check_length
 from sluice.ingestion.api.endpoints import queue
 
 SOURCES = "/api/v1/sources"
@@ -50,6 +53,9 @@ def test_a_misspelt_member_gets_a_hint(api):
 def test_a_chunked_body_is_not_taken_for_an_empty_one(api, pair):
     response = api.post("/api/v1/documents/cancel", headers={"Transfer-Encoding": "chunked"})
     assert response.status_code == 411
+    over_http_2 = ASGIRequest({"method": "POST", "path": "/"}, BytesIO(b'{"ids": []}'))
+    with pytest.raises(LengthRequired):
+        check_length(over_http_2)
 
 
 @pytest.mark.parametrize("error, status", [(OperationalError, 503), (KeyError, 500)])

@@ -129,17 +129,27 @@ class PassagesView(TenantView):
     )
     def get(self, request: Request, id: str) -> Response:
         query = PageQuery.read(request.query_params)
-        version = documents.get_document(self.tenant, id, scope=self.scope).published_id
-        rows: Any = Passage.objects.filter(version__in=[version] if version else [])
-        rows = rows.order_by("ordinal").values(*PassageSerializer._declared_fields)
         return Response(
             page(
                 query,
-                lambda after, limit: list(rows.filter(ordinal__gte=after)[:limit]),
+                lambda after, limit: self._passages(id, after, limit),
                 lambda passage: passage["ordinal"] + 1,
                 list,
             )
         )
+
+    def _passages(self, id: str, after: int, limit: int) -> list[Any]:
+        rows = Passage.objects.filter(ordinal__gte=after).order_by("ordinal")
+        shown = rows.values(*PassageSerializer._declared_fields)
+        tried = None
+        # Finding none may mean that a worker has just published, and dropped this version.
+        while version := documents.get_document(self.tenant, id, scope=self.scope).published_id:
+            if version == tried:
+                break
+            if found := list(shown.filter(version=version)[:limit]):
+                return found
+            tried = version
+        return []
 
 
 class AttemptsView(TenantView):
