@@ -55,6 +55,7 @@ class Settings:
     MAX_METADATA_DEPTH: int = 16
     MAX_FILTER_CONDITIONS: int = 1_000
     MAX_FILTER_VALUES: int = 100_000
+    MAX_FILTER_BYTES: int = 8 * MB
     MAX_FILTER_DEPTH: int = 32
     REQUESTS_PER_MINUTE: int | None = None
 

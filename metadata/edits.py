@@ -59,20 +59,21 @@ class Edits:
         if (key, declared) not in self._choices:
             self._choices[key, declared] = leaves(Condition(key, "in", tuple(values), ""), declared)
 
-        def rest(item: Any, in_list: bool) -> list[Any]:
+        def chosen(item: Any, in_list: bool) -> bool:
             if isinstance(item, list):
-                return [left for each in item for left in rest(each, True)]
+                return any(chosen(each, True) for each in item)
+            return evaluate(self._choices[key, declared], _reading(key, item, in_list, field))
+
+        def rest(item: Any, in_list: bool) -> list[Any]:
             if not chosen(item, in_list):
                 return [item]
+            if isinstance(item, list):
+                return [left for each in item for left in rest(each, True)]
             parts = _parts(key, item, in_list, field)
             left = [part for part in parts if not chosen(part, True)]
             return left if len(left) < len(parts) else []  # or it was the whole text that matched
 
-        def chosen(item: Any, in_list: bool) -> bool:
-            return evaluate(self._choices[key, declared], _reading(key, item, in_list, field))
-
-        left = rest(held, False)
-        return held if left == [held] else left
+        return rest(held, False) if chosen(held, False) else held
 
 
 def _add(
@@ -142,9 +143,10 @@ def _copy(value: Any) -> Any:
 
 
 def _key(name: Any, path: str) -> str:
-    if isinstance(name, str) and fold_key(name)[:1] == "$":
+    key = read_key(name, path)
+    if key[0] == "$":
         raise Invalid(f"{path}: Keys that start with '$' are reserved.", path=path)
-    return read_key(name, path)
+    return key
 
 
 def _members(path: str, sent: Mapping[str, Any] | None) -> dict[str, tuple[str, Any]]:

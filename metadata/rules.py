@@ -12,12 +12,13 @@ from sluice.metadata.filters.evaluation import matches
 from sluice.metadata.indexes import get_index
 from sluice.metadata.standing import read_standing
 from sluice.metadata.validation import Checker
-from sluice.metadata.values.fields import fields_of, fold_key
+from sluice.metadata.values.fields import MAX_KEY, fields_of, fold_key
 from sluice.metadata.values.reading import flatten, is_blank
 
 
 class Rules:
     def validate(self, source: Source, metadata: Mapping[str, Any]) -> None:
+        _check_lengths(metadata, MAX_KEY)
         for key in metadata:
             if fold_key(key)[:1] == "$":
                 raise _refusal(key[:100], "Keys that start with '$' are reserved.")
@@ -44,6 +45,18 @@ class Rules:
         standing = read_standing(tenant)
         tree = bind_scope(standing.declared, scope)
         return get_index().view(tenant, standing.head).numbers(tree)
+
+
+def _check_lengths(holder: Mapping[str, Any] | list[Any], room: int) -> None:
+    """A long key would be repeated for each of those nested in it."""
+    members = ((None, item) for item in holder) if isinstance(holder, list) else holder.items()
+    for name, value in members:
+        left = room if name is None else room - len(name) - 1
+        if left < -1:
+            why = f"A key has {MAX_KEY:,} characters at most, with those that it is nested in."
+            raise _refusal(str(name)[:100], why)
+        if isinstance(value, dict | list):
+            _check_lengths(value, left)
 
 
 def _refusal(key: str, why: str) -> Invalid:

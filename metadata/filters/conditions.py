@@ -39,9 +39,8 @@ def refusal(condition: Condition, field: Field) -> tuple[str, str] | None:
     if field.type == "boolean" and condition.operator in RANGES:
         return path, f"{condition.key!r} is a boolean, and true and false have no order."
     for at, value in enumerate(condition.values):
-        if not (
-            _period(condition, value, field) if field.type == "date" else convert(value, field)
-        ):
+        is_period = field.type == "date" and _period(condition, value, fold(spell(value)), field)
+        if not is_period and not convert(value, field):
             why = f"{condition.key!r} is a {field.type}, and {spell(value)[:100]!r} is not."
             return (f"{path}[{at}]" if condition.operator == "in" else path), why
     return None
@@ -73,7 +72,7 @@ def _equal(condition: Condition, field: Field) -> Node:
             terms[Lane.WRITTEN].add(folded)
         if isinstance(value, str):
             terms[Lane.KEYWORD].add(value)
-        period = _period(condition, value, field)
+        period = _period(condition, value, folded, field)
         # Where nothing says that the key holds dates, "2020" and "2020-01" may be codes.
         if period and (field.type == "date" or period.unit in ("instant", "day")):
             spans.add((period.start, period.end))
@@ -102,7 +101,7 @@ def _in_range(condition: Condition, field: Field) -> Node:
     if field.type == "keyword" and isinstance(value, str):
         return beyond(Lane.KEYWORD, value)
     found = [beyond(Lane.NUMBER, term) for term in _number_terms(value)]
-    if period := _period(condition, value, field):
+    if period := _period(condition, value, folded, field):
         found.append(beyond(Lane.DATE, period.start, period.end))
     if not found and dates.looks_like_date(folded):
         why = f"{spell(value)[:100]!r} is not a clear date. Write it as 2024-03-31."
@@ -115,8 +114,7 @@ def _number_terms(value: Scalar) -> list[str]:
     return [] if number is None else [numbers.encode(number)]
 
 
-def _period(condition: Condition, value: Scalar, field: Field) -> dates.Period | None:
+def _period(condition: Condition, value: Scalar, folded: str, field: Field) -> dates.Period | None:
     if condition.unix and not isinstance(value, str):
         return dates.read_unix(value)
-    folded = fold(spell(value))
     return dates.read_date(folded, field.date_order) or dates.read_year(whole_numeral(folded))

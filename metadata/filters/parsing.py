@@ -13,7 +13,7 @@ from uuid import UUID
 from sluice.ingestion.cleaning import clean
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Invalid
-from sluice.metadata.values.fields import BUILT_IN, Scalar
+from sluice.metadata.values.fields import BUILT_IN, MAX_KEY, Scalar
 from sluice.metadata.values.reading import is_blank
 from sluice.metadata.values.text import fold
 
@@ -66,14 +66,14 @@ def conditions_in(parsed: Condition | Group) -> list[Condition]:
 
 
 def read_key(sent: Any, path: str) -> str:
-    if not isinstance(sent, str) or not (key := fold(clean(sent))):
-        raise fault(path, "Expected a key, as text.")
+    if not isinstance(sent, str) or len(sent) > MAX_KEY or not (key := fold(clean(sent))):
+        raise fault(path, f"Expected a key, as text of 1 to {MAX_KEY:,} characters.")
     if key[0] == "$" and key not in BUILT_IN and key != "$file":
         raise fault(path, f"Unknown built-in key {key[:100]!r}. Known: {', '.join(BUILT_IN)}.")
     return key
 
 
-def read_scalar(value: Any, path: str) -> Scalar:
+def _scalar(value: Any, path: str) -> Scalar:
     if is_blank(value):
         raise fault(path, "The value is missing or blank. To test for no value, use 'empty'.")
     if isinstance(value, str):
@@ -88,7 +88,7 @@ def read_scalar(value: Any, path: str) -> Scalar:
     if isinstance(value, UUID):
         return str(value)
     if isinstance(value, Decimal):
-        return read_scalar(float(value), path)
+        return _scalar(float(value), path)
     raise fault(path, "Expected one value: text, a number, true or false. 'in' takes a list.")
 
 
@@ -99,7 +99,7 @@ def fault(path: str, message: str) -> Invalid:
 class _Parser:
     def __init__(self) -> None:
         self.limits = conf()
-        self.conditions = self.groups = self.values = 0
+        self.conditions = self.groups = self.values = self.bytes = 0
 
     def filter(self, sent: Any, path: str, depth: int) -> Condition | Group:
         if not isinstance(sent, Mapping) or not sent:
@@ -166,7 +166,9 @@ class _Parser:
         if foreign and operator == "not empty":
             value = None  # Dify's form keeps what was typed for the operator chosen before
         if foreign and operator == "in" and isinstance(value, str):
-            value = [part.strip() for part in re.split("[,，]", value) if part.strip()] or [""]
+            parts = re.split("[,，]", value, maxsplit=self.limits.MAX_FILTER_VALUES)
+            too_many = len(parts) > self.limits.MAX_FILTER_VALUES
+            value = [part.strip() for part in parts if too_many or part.strip()] or [""]
         values = self.read_values(operator, value, f"{path}.value")
         unix = foreign and spelling in ("before", "after") and not isinstance(value, str)
         condition = Condition(key, operator, values, path, unix)
@@ -185,13 +187,23 @@ class _Parser:
         if operator != "in":
             if operator in RANGES and isinstance(value, bool):
                 raise fault(path, "True and false have no order.")
-            return (read_scalar(value, path),)
+            return (self.scalar(value, path),)
         if not isinstance(value, list | tuple | set | frozenset):
             raise fault(path, "Expected a list of values.")
         self.values += len(value)
         if self.values > self.limits.MAX_FILTER_VALUES:
             raise fault(path, f"A filter has {self.limits.MAX_FILTER_VALUES:,} values at most.")
-        return tuple(read_scalar(each, f"{path}[{at}]") for at, each in enumerate(value))
+        return tuple(self.scalar(each, f"{path}[{at}]") for at, each in enumerate(value))
+
+    def scalar(self, sent: Any, path: str) -> Scalar:
+        value = _scalar(sent, path)
+        if isinstance(value, str):  # folding can make it 18 times as long
+            self.bytes += len(value.encode())
+            if len(value) > self.limits.MAX_METADATA_BYTES:
+                raise fault(path, "The value is longer than any document's metadata can be.")
+            if self.bytes > (most := self.limits.MAX_FILTER_BYTES):
+                raise fault(path, f"A filter holds {most:,} bytes of text at most.")
+        return value
 
 
 def read_operator(sent: Any, path: str) -> str:
@@ -200,7 +212,7 @@ def read_operator(sent: Any, path: str) -> str:
 
 
 def _spelling(sent: Any, path: str) -> str:
-    spelling = " ".join(sent.lower().split()) if isinstance(sent, str) else ""
+    spelling = " ".join(sent[:100].lower().split()) if isinstance(sent, str) else ""
     if spelling not in _SPELLINGS:
         close = get_close_matches(spelling[:100], OPERATORS, n=1)
         hint = f"Did you mean '{close[0]}'?" if close else f"Known: {', '.join(OPERATORS)}."

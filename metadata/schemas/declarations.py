@@ -6,13 +6,12 @@ from typing import Any
 from sluice.ingestion.cleaning import clean
 from sluice.ingestion.errors import Invalid
 from sluice.metadata.values.dates import DATE_ORDERS
-from sluice.metadata.values.fields import TYPES, field_of, fold_key
+from sluice.metadata.values.fields import MAX_KEY, TYPES, field_of, fold_key
 from sluice.metadata.values.reading import convert, is_blank, parents_of
 
 Declaration = dict[str, Any]
 MEMBERS = ("key", "type", "description", "values", "required", "separators", "date_order")
 MAX_FIELDS = 10_000
-MAX_KEY = 512
 MAX_DESCRIPTION = 2000
 MAX_VALUES = 10_000
 MAX_SEPARATORS = 20

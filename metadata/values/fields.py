@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sluice.metadata.values.text import fold
 
 Scalar = str | int | float | bool
+MAX_KEY = 1024  # characters, with the keys that it is nested in
 TYPES = ("keyword", "text", "list", "number", "date", "boolean")
 
 

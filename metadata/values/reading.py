@@ -21,6 +21,7 @@ READ_FROM = (
     *("id", "external_id", "name", "metadata", "file_properties", "media_type", "size"),
     *("enabled", "created_at", "updated_at", "seen_at"),
 )
+_HOLDERS = (dict, list)
 NEVER_SPLIT = frozenset({"title", "name", "subject", "summary", "description"})
 
 
@@ -73,19 +74,25 @@ def values_of(document: Document, source_code: str) -> list[tuple[str, Any, bool
     ]
 
 
-def flatten(
-    metadata: Mapping[str, Any], prefix: str = "", in_list: bool = False
-) -> list[tuple[str, Scalar, bool]]:
+def flatten(metadata: Mapping[str, Any], prefix: str = "") -> list[tuple[str, Scalar, bool]]:
     found: list[tuple[str, Scalar, bool]] = []
     for name, value in metadata.items():
-        key = prefix + fold_key(name)
-        if isinstance(value, dict):
-            found += flatten(value, key + ".")
-        elif isinstance(value, list | tuple):
-            for item in value:
-                found += flatten({name: item}, prefix, True)
+        if isinstance(value, _HOLDERS):
+            found += _inside(prefix + fold_key(name), value)
         elif value is not None:
-            found.append((key, value, in_list))
+            found.append((prefix + fold_key(name), value, False))
+    return found
+
+
+def _inside(key: str, holder: dict[str, Any] | list[Any]) -> list[tuple[str, Scalar, bool]]:
+    if isinstance(holder, dict):
+        return flatten(holder, key + ".")
+    found: list[tuple[str, Scalar, bool]] = []
+    for item in holder:
+        if isinstance(item, _HOLDERS):
+            found += _inside(key, item)
+        elif item is not None:
+            found.append((key, item, True))
     return found
 
 
@@ -101,7 +108,7 @@ def parents_of(key: str) -> list[str]:
 
 def identity(key: str, item: Any, field: Field | None) -> set[Term]:
     """What two items of a list share if they are the same value."""
-    terms = [] if isinstance(item, dict | list) else read_value(key, item, True, field)
+    terms = [] if isinstance(item, _HOLDERS) else read_value(key, item, True, field)
     return {term for term in terms if term[0] in FACET_LANES}
 
 

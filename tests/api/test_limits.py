@@ -21,6 +21,7 @@ from sluice.ingestion.models.documents import MAX_EXTERNAL_ID, MAX_NAME
 from sluice.ingestion.submission import MAX_ITEMS
 from sluice.ingestion.tenants import create_key
 from sluice.metadata.search.options import MAX_QUERY
+from sluice.metadata.values.fields import MAX_KEY
 from tests.fixtures.processes import wait_until
 
 SUBMIT = "/api/v1/sources/docs/documents"
@@ -44,6 +45,7 @@ def test_the_docs_give_the_limits_in_force():
         "Documents in a list": MAX_ITEMS,
         "Name": MAX_NAME,
         "External id": MAX_EXTERNAL_ID,
+        "A key of metadata": MAX_KEY,
         "Search query": MAX_QUERY,
     }
 

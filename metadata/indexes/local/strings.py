@@ -66,7 +66,7 @@ class Strings:
     def holding(self, needle: bytes, low: int, high: int) -> Sequence[int] | Array:
         """A needle that ends with END finds the strings that end with it."""
         start, end = self._starts[low], self._starts[high]
-        if end - start > _SHORT_TEXT and len(needle) <= _LONG_NEEDLE:
+        if end - start > _SHORT_TEXT and len(needle) <= min(_LONG_NEEDLE, end - start):
             text = np.frombuffer(self._buffer, np.uint8, end - start, self._base + start)
             hits = (_scan(text, needle) + start).astype(np.uint32)
             found: Array = np.searchsorted(self._array[low:high], hits, "right") + (low - 1)
