@@ -18,7 +18,7 @@ from sluice.ingestion.writing import writing  # noqa: E402
 FLAG_SECONDS = 3600
 
 redis = Redis.from_url(os.environ["REDIS_URL"])
-celery = Celery(broker=os.environ["REDIS_URL"])
+celery = Celery(broker=os.environ["REDIS_URL"].replace("unix://", "redis+socket://"))
 celery.conf.update(task_ignore_result=True, worker_prefetch_multiplier=1)
 
 

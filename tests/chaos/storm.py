@@ -3,12 +3,12 @@
 import os
 import signal
 import time
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from random import Random
 from threading import Event
-
-from django.db.models import Count
 
 import sluice
 from sluice.ingestion.errors import Conflict
@@ -38,7 +38,8 @@ class Storm:
         self.batch = documents // tenants // ROUNDS
         self.sent = {}  # (source, external id): the word and the passages of its latest content
         self.cancelled = set()
-        self.words = 0
+        self.words = defaultdict(list)  # of all the content that each has had
+        self.numbers = count()
         self.workers = [self.worker() for _ in range(3)]
         self.blows = [self.kill, self.freeze, self.flush, self.kill, self.restart_redis]
         self.struck = 0
@@ -67,12 +68,15 @@ class Storm:
     def send(self, source, ids):
         items = []
         for id_ in ids:
-            self.words += 1
-            word, passages = f"w{self.words}x", self.random.choice([1, 1, 1, 1, 2, 3, 3, 40])
+            word, passages = (
+                f"w{next(self.numbers)}x",
+                self.random.choice([1, 1, 1, 1, 2, 3, 3, 40]),
+            )
             text = long_text(passages, word)
             content = {"file": text.encode()} if self.random.random() < 0.1 else {"text": text}
             items.append(sluice.Item(name="a.md", external_id=id_, metadata={"w": word}, **content))
             self.sent[source, id_] = word, passages
+            self.words[source, id_].append(word)
             self.cancelled.discard((source, id_))
         sluice.submit_many(source.tenant, source, items)
 
@@ -134,8 +138,8 @@ class Storm:
             assert document.status.state == ("cancelled" if key in self.cancelled else "completed")
             if key not in self.cancelled:
                 assert [word in text for text in texts[document.published_id]] == [True] * passages
-        completions = Attempt.objects.filter(outcome="completed").values("document")
-        assert sum(row["n"] for row in completions.annotate(n=Count("pk"))) <= self.words
+        completions = Counter(Attempt.objects.filter(outcome="completed").values_list("document"))
+        assert all(completions[each.pk,] <= len(self.words[key]) for key, each in found.items())
         for source in self.sources:
             audit(source.tenant)
             self.check_index(source, {k[1]: each for k, each in found.items() if k[0] == source})
@@ -151,3 +155,10 @@ class Storm:
             hits = sluice.search(tenant, word, mode="keyword", limit=100).results
             expected = 0 if (source, id_) in self.cancelled else passages
             assert [hit.document.pk for hit in hits] == [document.pk] * expected
+        gone = [
+            word
+            for key, words in self.words.items()
+            if key[0] == source and (key not in self.cancelled or key not in self.sent)
+            for word in (words[:-1] if key in self.sent else words)
+        ]
+        assert not sluice.search(tenant, " ".join(["nothing", *gone]), mode="keyword").results
