@@ -5,7 +5,7 @@ from typing import Any
 from sluice.ingestion.api.strict import ObjectField
 from sluice.metadata.filters.parsing import OPERATORS
 
-_FILTER = {"$ref": "#/components/schemas/Filter"}
+_FILTER = {"$ref": "#/components/schemas/MetadataFilter"}
 _OPERATOR = {
     "anyOf": [
         {"type": "string", "enum": list(OPERATORS)},
@@ -34,7 +34,7 @@ _THEIR_CONDITION = _shape(
 
 
 class FilterField(ObjectField):
-    component = "Filter"
+    component = "MetadataFilter"
     schema = {
         "examples": [{"and": [{"key": "year", "op": ">=", "value": 2020}]}],
         "anyOf": [

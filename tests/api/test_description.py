@@ -6,6 +6,7 @@ import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
+from drf_spectacular.drainage import GENERATOR_STATS
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
@@ -26,12 +27,11 @@ CHECKS = [
 ]
 
 
-def test_it_is_valid_and_needs_no_key(client, capsys):
-    description.cache_clear()
+def test_it_is_valid_and_needs_no_key(client):
     described = client.get("/api/v1/openapi").json()
     schemathesis.openapi.from_dict(described).validate()
     assert described["servers"] == [{"url": "/api/v1"}]
-    assert capsys.readouterr().err == ""  # where drf-spectacular complains
+    assert not GENERATOR_STATS  # its warnings, such as of two components with one name
 
 
 def test_every_route_is_described():
