@@ -16,6 +16,7 @@ from sluice.ingestion.embedding.base import Floats
 from sluice.ingestion.embedding.onnx import OnnxEmbedder
 
 SCIFACT = SHARED_DATA / "scifact"
+KEYS = {"half": 2, "hundredth": 100, "rare": 10_000}  # and how many values each has
 PASSAGE_CHARACTERS = 520  # at least, so that two never fit into one passage
 
 
@@ -45,7 +46,7 @@ def documents(count: int, passages: int) -> Iterator[tuple[list[str], dict[str, 
         return text
 
     for number in range(count):
-        metadata = {"half": number % 2, "hundredth": number % 100, "rare": number % 10_000}
+        metadata = {key: number % values for key, values in KEYS.items()}
         yield [passage() for _ in range(passages)], metadata
 
 

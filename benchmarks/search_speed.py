@@ -7,6 +7,7 @@ from functools import partial
 from itertools import cycle, islice
 from typing import Any
 from unittest.mock import patch
+from zlib import crc32
 
 import urllib3
 
@@ -15,12 +16,7 @@ from benchmarks import harness, search_corpus
 from benchmarks.harness import interleaved, ms, print_table
 from project.services.servers import OpenSearch
 
-FILTERS = {
-    "none": None,
-    "50%": {"key": "half", "op": "=", "value": 1},
-    "1%": {"key": "hundredth", "op": "=", "value": 1},
-    "0.01%": {"key": "rare", "op": "=", "value": 1},
-}
+FILTERS = {"none": None, "50%": "half", "1%": "hundredth", "0.01%": "rare"}
 CLAIMS = list(search_corpus.claims().values())
 # Whole claims, and two or three words of each, as people type them
 QUERIES = CLAIMS + [
@@ -28,6 +24,11 @@ QUERIES = CLAIMS + [
     for at, claim in enumerate(CLAIMS)
 ]
 QUERIES[::2], QUERIES[1::2] = QUERIES[: len(CLAIMS)], QUERIES[len(CLAIMS) :]
+
+
+def condition(key: str | None, query: str) -> Any:
+    """Each query has a value of its own."""
+    return key and {"key": key, "op": "=", "value": crc32(query.encode()) % search_corpus.KEYS[key]}
 
 
 def fill(passages: int, per_document: int) -> Any:
@@ -55,13 +56,13 @@ def fill(passages: int, per_document: int) -> Any:
 
 
 def race(sides: dict[str, Callable[[str], object]], rounds: int) -> list[float]:
-    """Every side gets the same queries in the same order."""
+    """Every side gets the same queries in the same order, once to warm it and once timed."""
 
     def asking(side: Callable[[str], object], queries: Iterator[str]) -> object:
         return side(next(queries))
 
-    calls = {name: partial(asking, side, cycle(QUERIES)) for name, side in sides.items()}
-    return list(interleaved(calls, rounds=rounds, warm_up=10).values())
+    calls = {name: partial(asking, side, cycle(QUERIES[:rounds])) for name, side in sides.items()}
+    return list(interleaved(calls, rounds=rounds, warm_up=rounds).values())
 
 
 def against_opensearch(tenant: Any, url: str, rounds: int) -> None:
@@ -72,16 +73,18 @@ def against_opensearch(tenant: Any, url: str, rounds: int) -> None:
     peer, embedder = Peer(url, tenant), get_embedder()
     assert embedder is not None
     for query, where in zip(QUERIES * 10, cycle([*FILTERS.values(), None]), strict=False):
-        peer.search(query, where, None)  # until the JVM has compiled its hot paths
+        peer.search(
+            query, condition(where, query), None
+        )  # until the JVM has compiled its hot paths
     pool = urllib3.PoolManager(headers={"Authorization": f"Bearer {create_key(tenant)[1]}"})
 
     def rows(mode: str, address: str | None) -> Iterator[Sequence[str]]:
         def theirs(where: Any, query: str) -> object:
             vector = embedder.embed_query(query) if mode == "hybrid" else None
-            return peer.search(query, where, vector)
+            return peer.search(query, condition(where, query), vector)
 
         def ours(where: Any, query: str) -> object:
-            body = {"query": query, "filter": where, "mode": mode}
+            body = {"query": query, "filter": condition(where, query), "mode": mode}
             if address is None:
                 return sluice.search(tenant, **body).results  # type: ignore[arg-type]
             return pool.request("POST", f"{address}/api/v1/search", json=body).json()["results"]
@@ -105,7 +108,8 @@ def against_itself(small: Any, large: Any, rounds: int) -> None:
     from sluice.metadata.search.local import nearest
 
     def top(tenant: Any, where: Any, mode: Any, query: str) -> set[str]:
-        return {hit.text for hit in sluice.search(tenant, query, filter=where, mode=mode).results}
+        found = sluice.search(tenant, query, filter=condition(where, query), mode=mode)
+        return {result.text for result in found.results}
 
     def recall(where: Any, mode: str) -> str:
         shares = []
@@ -131,7 +135,7 @@ def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--passages", type=int, default=100_000)
     parser.add_argument("--per-document", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=400)
+    parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--scale", action="store_true", help="compare with ten times as many")
     parser.add_argument("--opensearch", metavar="URL", help="use this server, not a new one")
     options = parser.parse_args()
@@ -148,7 +152,7 @@ def main() -> None:
         tenant = fill(options.passages, options.per_document)
         if options.scale:
             large = fill(10 * options.passages, options.per_document)
-            against_itself(tenant, large, options.rounds // 4)
+            against_itself(tenant, large, options.rounds // 2)
         else:
             url = options.opensearch or stack.enter_context(OpenSearch(heap="2g")).url
             against_opensearch(tenant, url, options.rounds)

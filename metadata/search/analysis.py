@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, compress
+from operator import not_
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import ImproperlyConfigured
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 # Raise this with any change to the terms that a text gets: indexes are then rebuilt.
 VERSION = 1
 MAX_TERM = 100
-MAX_REMEMBERED = 100_000
+MAX_REMEMBERED = 200_000
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 KANA = "\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f"
@@ -30,6 +31,7 @@ IGNORED = "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670\u00ad
 INDIC = "\u0900-\u0963\u0966-\u0df3"  # `\w` leaves out their vowel signs
 LETTER = rf"[^\W_{UNSPACED}]"
 WORD = re.compile(rf"(?:{LETTER}|[{INDIC}])(?:{LETTER}|[{INDIC}{IGNORED}]|['’](?={LETTER}))*")
+ASCII_WORD = re.compile(r"[(\"]?([A-Za-z0-9]+)[.,;:!?)\"]*")  # most text between two spaces
 JOINER = r"[-_./:@\u2010-\u2013\uff0d]"
 RUN = re.compile(rf"([{UNSPACED}]+)|{WORD.pattern}(?:{JOINER}{WORD.pattern})*")
 # Words that are joined as in INV-2024-001, user_id or a@b.org, not as in "well-known"
@@ -93,22 +95,24 @@ class Analyzer:
 
     def highlights(self, text: str, terms: frozenset[str]) -> list[tuple[int, int]]:
         """Where the terms are in the text, in order and without overlaps."""
-        spans = []
-        known = self._known
-        for chunk in set(text.split()):
-            if not terms.isdisjoint(known[chunk]):
-                if chunk.isascii() and chunk.isalpha():
-                    inside = [(0, len(chunk))]
-                else:
-                    inside = [(a, b) for term, a, b in self._tokens(chunk) if term in terms]
-                spans += [(at + a, at + b) for at in _places(text, chunk) for a, b in inside]
-        joined: list[tuple[int, int]] = []
-        for start, end in sorted(spans):
-            if joined and start <= joined[-1][1]:
-                joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        chunks = text.split()
+        matching = map(not_, map(terms.isdisjoint, map(self._known.__getitem__, chunks)))
+        spans: list[tuple[int, int]] = []
+        at = 0
+        for chunk in compress(chunks, matching):
+            at = _find_whole(text, chunk, at)
+            if word := ASCII_WORD.fullmatch(chunk):
+                spans.append((at + word.start(1), at + word.end(1)))
             else:
-                joined.append((start, end))
-        return joined
+                inside = sorted((a, b) for term, a, b in self._tokens(chunk) if term in terms)
+                spans += [(at + start, at + end) for start, end in _joined(inside)]
+            at += len(chunk)
+        return spans
+
+    def _terms_of(self, chunk: str) -> tuple[str, ...]:
+        if word := ASCII_WORD.fullmatch(chunk):
+            return (self._stem(word[1]),)
+        return tuple(term for term, _, _ in self._tokens(chunk))
 
     def _tokens(self, text: str) -> Iterator[tuple[str, int, int]]:
         for run in RUN.finditer(text):
@@ -123,8 +127,10 @@ class Analyzer:
                 yield _plain("-".join(_fold(word[0]) for word in words)), *run.span()
 
     def _stem(self, word: str) -> str:
-        # Accents go first, so that a word typed without them always has the same stem.
-        word = _plain(ELISION.sub("", SUFFIX.sub("", _fold(word))))
+        if word.isascii() and word.isalnum():
+            word = word.lower()[:MAX_TERM]
+        else:  # accents go first, so that a word typed without them has the same stem
+            word = _plain(ELISION.sub("", SUFFIX.sub("", _fold(word))))
         return self._stemmer.analyze(word)[0] if word and self._stemmer else word
 
     def _is_filler(self, word: str) -> bool:
@@ -139,7 +145,7 @@ class _Known(dict[str, tuple[str, ...]]):
         self._analyzer = analyzer
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
-        terms = tuple(term for term, _, _ in self._analyzer._tokens(chunk))
+        terms = self._analyzer._terms_of(chunk)
         if len(terms) < 8 and len(chunk) < 40:
             if len(self) >= MAX_REMEMBERED:
                 self.clear()
@@ -188,10 +194,21 @@ def _pairs(run: str, start: int) -> Iterator[tuple[str, int, int]]:
     yield from (one for one in letters if IDEOGRAPH.match(one[0]))
 
 
-def _places(text: str, chunk: str) -> Iterator[int]:
-    at = text.find(chunk)
-    while at >= 0:
+def _find_whole(text: str, chunk: str, at: int) -> int:
+    """Where the chunk next stands between spaces. It must be there."""
+    while True:
+        at = text.index(chunk, at)
         end = at + len(chunk)
         if (at == 0 or text[at - 1].isspace()) and (end == len(text) or text[end].isspace()):
-            yield at
-        at = text.find(chunk, end)
+            return at
+        at = end
+
+
+def _joined(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    joined = spans[:1]
+    for start, end in spans[1:]:
+        if start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined

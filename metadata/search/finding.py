@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sluice.metadata.filters.evaluation import matches
+from sluice.metadata.filtering import still_matches
 from sluice.metadata.filters.tree import Equals, Node, all_of, negate
 from sluice.metadata.indexes import get_index
 from sluice.metadata.indexes.base import View
@@ -79,15 +79,19 @@ class Finder:
         return [result for result, _ in scored], len(ranked) >= self.query.depth
 
     def _ask(self, tree: Node) -> Hits:
+        tenant, head = self.standing.tenant, self.standing.head
         if find_passages := getattr(get_index(), "find_passages", None):
-            found: Hits = find_passages(self.standing.tenant, tree, self.query)
+            found: Hits = find_passages(tenant, tree, self.query)
             return found
-        stack = following.current(self.standing.tenant, self.standing.head)
-        return scoring.find(stack, self.view.numbers(tree), self.query)
+        if not len(stack := following.current(tenant, head)):
+            return Hits(hits=[], passages=0, frequencies={})
+        key = head.position, self.view.position, tree
+        allowed = stack.remembered(key, lambda: self.view.numbers(tree))
+        return scoring.find(stack, allowed, self.query)
 
     def _read(self, tree: Node, hits: list[Hit]) -> dict[int, Result]:
         return {
             id_: result
             for id_, result in read_results(self.standing, hits).items()
-            if result.document.change_number <= self.view.position or matches(tree, result.document)
+            if still_matches(self.view, tree, result.document)
         }

@@ -54,7 +54,7 @@ def test_the_best_passages_are_found_after_any_changes(seed, tmp_path):
             embedder="new",
             depth=5,
         )
-        found = scoring.find(stack, numbers, query)
+        found = scoring.find(stack, stack.rows_of(numbers), query)
         bm25 = {each.id: plain_bm25(each, found, stack) for each in allowed}
         cosines = {e.id: unpack(e.vector) @ query.vector for e in allowed if e.embedder == "new"}
         for hit in found.hits:
@@ -87,9 +87,10 @@ def test_many_vectors_are_shortlisted_without_losing_the_nearest(monkeypatch, ra
     vectors = unit(floats.normal(size=(6000, rank)) @ floats.normal(size=(rank, 384)) + 3)
     records = [PassageRecord(i, i, [], "m", pack(vector)) for i, vector in enumerate(vectors)]
     stack, kept = Stack([Segment.build(range(6000), records)]), 0
+    even = stack.rows_of(BitMap(range(0, 6000, 2)))
     for vector in vectors[1:40:2]:
         query = PassageQuery(terms=[], vector=vector, embedder="m", depth=10)
-        found = {hit.id for hit in scoring.find(stack, BitMap(range(0, 6000, 2)), query).hits}
+        found = {hit.id for hit in scoring.find(stack, even, query).hits}
         assert all(id_ % 2 == 0 for id_ in found)
         kept += len(found & set(2 * np.argsort(vectors[::2] @ vector)[-10:]))
     assert kept >= 0.95 * 200

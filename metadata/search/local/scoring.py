@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from pyroaring import AbstractBitMap
 
 from sluice.ingestion.embedding.base import Floats
 from sluice.metadata.search.index import Hit, Hits, PassageQuery, idf
@@ -12,10 +11,7 @@ from sluice.metadata.search.local.postings import term_keys
 from sluice.metadata.search.local.stack import Allowed, Stack
 
 
-def find(stack: Stack, numbers: AbstractBitMap, query: PassageQuery) -> Hits:
-    if not len(stack):
-        return Hits(hits=[], passages=0, frequencies={})
-    allowed = stack.rows_of(numbers)
+def find(stack: Stack, allowed: Allowed, query: PassageQuery) -> Hits:
     bm25, frequencies = _bm25(stack, allowed, query)
     rows = best(bm25, query.depth if query.terms else 0, above=0)
     cosines, unembedded = [math.nan] * len(rows), False

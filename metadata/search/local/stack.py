@@ -1,13 +1,13 @@
 """Segments on top of each other, the oldest first, and when to merge them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pyroaring import AbstractBitMap, FrozenBitMap
+from pyroaring import AbstractBitMap
 
 from sluice.ingestion.embedding.base import Floats
 from sluice.metadata.search.index import K1, B
@@ -31,7 +31,7 @@ class Stack:
     def __init__(self, segments: Iterable[Segment] = ()) -> None:
         self.segments = tuple(segments)
         self._firsts = list(accumulate(map(len, self.segments), initial=0))
-        self._recent: list[tuple[FrozenBitMap, Allowed]] = []
+        self._recent: list[tuple[object, Allowed]] = []
 
     def __len__(self) -> int:
         return self._firsts[-1]
@@ -68,16 +68,19 @@ class Stack:
         return live
 
     def rows_of(self, numbers: AbstractBitMap) -> Allowed:
-        """The live rows of these documents. The last few are kept, as scopes come back."""
-        for known, allowed in self._recent:
-            if len(known) == len(numbers) and known == numbers:
-                return allowed
+        """The live rows of these documents."""
         chosen = np.zeros(self._past_last_number + 1, np.bool_)
         chosen.put(np.frombuffer(numbers.to_array(), np.uint32), True, mode="clip")
         mask = chosen.take(self.numbers) & self.live
-        allowed = Allowed(mask, [int(np.count_nonzero(mask[rows])) for _, rows in self])
-        self._recent = [(FrozenBitMap(numbers), allowed), *self._recent[: RECENT - 1]]
-        return allowed
+        return Allowed(mask, [int(np.count_nonzero(mask[rows])) for _, rows in self])
+
+    def remembered(self, key: object, numbers: Callable[[], AbstractBitMap]) -> Allowed:
+        """Like `rows_of`, keeping the last few by a key: most searches repeat a filter or scope."""
+        recent = self._recent
+        entry = next((each for each in recent if each[0] == key), None)
+        entry = entry or (key, self.rows_of(numbers()))
+        self._recent = [entry, *(each for each in recent if each is not entry)][:RECENT]
+        return entry[1]
 
     @cached_property
     def sizes(self) -> list[int]:
