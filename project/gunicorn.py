@@ -9,5 +9,7 @@ workers = int(os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, 4))
 threads = 8
 timeout = 120
 graceful_timeout = 10
+keepalive = 75  # longer than proxies keep a connection, so that they close it first
+limit_request_line = 8190  # the dashboard keeps a filter in the address
 loglevel = "warning"
 control_socket_disable = True

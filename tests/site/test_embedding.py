@@ -23,6 +23,7 @@ pytestmark = pytest.mark.slow
 PREFIX = "/tools/knowledge"
 PACKAGED = (
     "pyproject.toml",
+    "README.md",
     "LICENSE",
     "sluice",
     "ingestion",
@@ -94,7 +95,7 @@ class Host:
 
 def install_wheel(folder):
     """On the oldest Python and Django."""
-    uv("build", "--wheel", "--out-dir", folder, CHECKOUT)
+    uv("build", "--out-dir", folder, CHECKOUT)  # by way of the source archive
     [wheel] = folder.glob("*.whl")
     uv("venv", "--python", python("3.11"), folder / "venv")
     pinned = ["--constraints", CHECKOUT / "requirements.txt"]
