@@ -14,7 +14,9 @@ from sluice.ingestion.api.documents import describe_many, instant
 from sluice.ingestion.errors import Invalid
 from sluice.ingestion.models import Document, Source, Tenant
 from sluice.ingestion.scopes import Scope
+from sluice.ingestion.tenants import get_tenant
 from sluice.metadata.filtering import MAX_LIMIT, Filtered, filter_documents
+from sluice.metadata.loading import with_statuses
 
 MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}
 # No metadata key starts with `$`.
@@ -60,6 +62,7 @@ def export_documents(
     """A faulty filter raises here, before any text is written."""
     if format not in MEDIA_TYPES:
         raise Invalid(f"format: Expected {' or '.join(MEDIA_TYPES)}.", path="format")
+    tenant = get_tenant(tenant)
     page = partial(
         filter_documents,
         tenant,
@@ -71,14 +74,18 @@ def export_documents(
     )
     first = page()
     write = _csv if format == "csv" else _json_lines
-    return Export(count=first.count, warnings=first.warnings, pieces=write(_pages(first, page)))
+    return Export(
+        count=first.count, warnings=first.warnings, pieces=write(_pages(tenant, first, page))
+    )
 
 
-def _pages(found: Filtered, page: Callable[..., Filtered]) -> Iterator[list[Document]]:
-    yield found.results
+def _pages(
+    tenant: Tenant, found: Filtered, page: Callable[..., Filtered]
+) -> Iterator[list[Document]]:
+    yield with_statuses(tenant, found.results)
     while found.next:
         found = page(cursor=found.next)
-        yield found.results
+        yield with_statuses(tenant, found.results)
 
 
 def _json_lines(pages: Iterable[list[Document]]) -> Iterator[str]:

@@ -31,7 +31,7 @@ def content_of(file: IO[bytes], path: str) -> "ContentFile[bytes]":
         if file.seek(0, 2) > limit:
             raise TooLarge(f"It is over the limit of {limit:,} bytes.")
         file.seek(0)
-        return ContentFile(file.read(limit + 1), name=path.rpartition("/")[2])
+        return ContentFile(file.read(), name=path.rpartition("/")[2])
 
 
 def batch_limit(tenant: Tenant) -> int:

@@ -946,7 +946,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="syncitem",
-            index=models.Index(fields=["sync", "run", "due", "id"], name="sluice_sync_item_run"),
+            index=models.Index(
+                condition=models.Q(("due", True)),
+                fields=["sync", "run", "id"],
+                name="sluice_sync_due",
+            ),
         ),
         migrations.AddConstraint(
             model_name="syncitem",

@@ -50,7 +50,7 @@ class SyncItem(Record):
     sync = models.ForeignKey(Sync, models.CASCADE, related_name="items", db_index=False)
     external_id = models.CharField(max_length=MAX_EXTERNAL_ID)
     listed = models.TextField()  # as JSON
-    run = models.PositiveIntegerField()  # the last to list it, or to find that it isn't gone
+    run = models.PositiveIntegerField()  # the last to list it
     due = models.BooleanField()  # that run has yet to fetch it
 
     class Meta:
@@ -58,8 +58,10 @@ class SyncItem(Record):
             models.UniqueConstraint(fields=["sync", "external_id"], name="sluice_sync_item")
         ]
         indexes = [
-            # What is there to fetch, and what was not listed this time?
-            models.Index(fields=["sync", "run", "due", "id"], name="sluice_sync_item_run")
+            # What is there to fetch?
+            models.Index(
+                fields=["sync", "run", "id"], condition=models.Q(due=True), name="sluice_sync_due"
+            )
         ]
 
     def __str__(self) -> str:

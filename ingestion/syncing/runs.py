@@ -136,7 +136,7 @@ class Run:
             self._list(connector)
         elif sync.gap:
             self._end("incomplete", f"{sync.gap} Nothing was deleted.")
-        elif unlisted := list(self.items.filter(run__lt=sync.run)[:STEP_ITEMS]):
+        elif unlisted := self._unlisted():
             self._delete(connector, unlisted)
         elif failed := sync.counts.get("failed"):
             first = "{name}: {message}".format(**sync.problems[0])
@@ -155,8 +155,8 @@ class Run:
 
         rows = []
         for external_id, listed in found.items():
-            if len(external_id) > MAX_EXTERNAL_ID:
-                self._fail(listed, f"Its path or id is over {MAX_EXTERNAL_ID} characters.")
+            if not 0 < len(external_id) <= MAX_EXTERNAL_ID:
+                self._fail(listed, f"Its path or id must have 1 to {MAX_EXTERNAL_ID} characters.")
                 continue
             unchanged = bool(listed.stamp) and stamps.get(external_id) == listed.stamp
             if listed.fault:
@@ -223,20 +223,26 @@ class Run:
             self._fail(_listed(row), message)
             done.append(row.pk)
         with self._recording():
-            self.items.filter(pk__in=done).update(due=False)
+            SyncItem.objects.filter(pk__in=done).update(due=False)
             if fetched:
                 self._recover()
         if setback:
             raise setback
 
+    def _unlisted(self) -> list[SyncItem]:
+        """While a run deletes, its cursor is the last id that it has asked about."""
+        after = json.loads(self.sync.cursor) or ""
+        left = self.items.filter(external_id__gt=after, run__lt=self.sync.run)
+        return list(left.order_by("external_id")[:STEP_ITEMS])
+
     def _delete(self, connector: Connector, unlisted: Sequence[SyncItem]) -> None:
         sync = self.sync
         gone: list[str] = []
-        kept: list[str] = []
-        setback = None
+        setback, last = None, ""
         for row in unlisted:
             try:
-                (gone if connector.is_gone(_listed(row)) else kept).append(row.external_id)
+                gone += [row.external_id] if connector.is_gone(_listed(row)) else []
+                last = row.external_id
             except SluiceError as error:
                 setback = error
             if setback or self.out_of_time:
@@ -247,8 +253,8 @@ class Run:
                 delete_many(sync.tenant, numbers)
                 self._count("deleted", len(numbers))
             self.items.filter(external_id__in=gone).delete()
-            self.items.filter(external_id__in=kept).update(run=sync.run, due=False)
-            if gone or kept:
+            if last:
+                sync.cursor = json.dumps(last)
                 self._recover()
         if setback:
             raise setback

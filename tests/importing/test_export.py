@@ -54,6 +54,14 @@ def test_csv_has_a_column_for_a_key_that_comes_late(api, tenant, source, numbere
     assert [last[key] for key in metadata] == ["-1.5", '["a", "é"]', "false", 'two\n"lines"']
 
 
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+def test_a_page_takes_a_few_queries(tenant, source, format, django_assert_max_num_queries):
+    submit_many(tenant, source, [Item(name=str(n), text="Text") for n in range(100)])
+    export = export_documents(tenant, format=format)
+    with django_assert_max_num_queries(10):
+        assert "".join(export).count("\n") >= 100
+
+
 def test_keys_past_the_last_column_are_kept(api, tenant, source, numbered, monkeypatch):
     monkeypatch.setattr("sluice.metadata.export.MAX_KEY_COLUMNS", 1)
     submit(tenant, source, name="last", text="Text", metadata={"late": 1})
