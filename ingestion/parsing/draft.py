@@ -40,6 +40,22 @@ def _visible(text: str) -> str:
     return text.replace("\u00ad", "").replace("\ufeff", "").replace("\uf0b7", "•")
 
 
+def _unused_columns(rows: Sequence[Sequence[str]]) -> set[int]:
+    unused: set[int] = set()
+    width = 0
+    for row in sorted(rows, key=len):  # so that every column in doubt is one of this row's
+        unused.update(range(width, width := len(row)))
+        if unused:
+            unused = {at for at in unused if not row[at].strip()}
+    return unused
+
+
+def _table_line(cells: Sequence[str]) -> str:
+    if "|" in "".join(cells):
+        cells = [cell.replace("|", "\\|") for cell in cells]
+    return one_line(f"| {' | '.join(cells)} |")
+
+
 def _moment(value: object) -> str | None:
     """ISO 8601 in UTC, which is also assumed of a time without a zone."""
     with suppress(ValueError, OverflowError):
@@ -108,18 +124,16 @@ class Draft:
 
     def table(self, rows: Iterable[Sequence[str]]) -> None:
         """Write a Markdown table whose header is the first row. Empty rows and columns go."""
-        filled = [cells for row in rows if any(cells := [one_line(cell) for cell in row])]
-        used = {column for row in filled for column, cell in enumerate(row) if cell}
-        lines = [
-            " | ".join([cell.replace("|", "\\|") for at, cell in enumerate(row) if at in used])
-            for row in filled
-        ]
+        filled = [row for row in rows if "".join(row).strip()]
+        if unused := _unused_columns(filled):
+            filled = [[cell for at, cell in enumerate(row) if at not in unused] for row in filled]
+        lines = [_table_line(row) for row in filled]
         if len(lines) < 2:
-            self.paragraph("".join(lines))
+            self.paragraph("".join(lines)[2:-2])
             return
-        header = f"| {lines[0]} |\n|{' --- |' * (lines[0].count(' | ') + 1)}\n"
+        header = f"{lines[0]}\n|{' --- |' * len(filled[0])}\n"
         header = _visible(header)
-        text = header + _visible("| " + " |\n| ".join(lines[1:]) + " |")
+        text = header + _visible("\n".join(lines[1:]))
         self.tables.append(Table(self.length, self.length + len(header), self.length + len(text)))
         self.paragraph(text)
 

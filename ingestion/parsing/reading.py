@@ -110,7 +110,7 @@ def _parse_built_in(file: File, draft: Draft) -> str:
     except ModuleNotFoundError as error:
         raise failures.needs_formats(error.name) from error
     except BaseException as error:  # Rust's panics are no Exception
-        logger.info("Could not parse a file.", exc_info=True)
+        logger.warning("Could not parse a file as %s: %.300r", key, error)
         raise failures.corrupt(FORMATS[key].kind if key else "file") from error
     if draft.is_blank:
         raise failures.empty() if key in ("txt", "md") else failures.no_text(FORMATS[key].kind)

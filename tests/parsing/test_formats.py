@@ -77,7 +77,7 @@ def test_slides_keep_their_order_titles_notes_and_charts():
     untitled.shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, data)
     assert outline(saved(talk)) == [
         (1, ["Traffic"], "Traffic\n\nMention the tide"),
-        (2, [], "|  | Barges |\n| --- | --- |\n| May | 12 |"),
+        (2, [], "| | Barges |\n| --- | --- |\n| May | 12 |"),
     ]
 
 
@@ -174,7 +174,7 @@ def test_html_tells_tables_of_data_from_tables_of_layout():
     data = """<table><tr><th>Quay<th colspan=2>Use<tr><td rowspan=2>North<td><p>a<p>b<td>1
         <tr><td>c<td>2</table>"""
     assert text_of(f"<html><table><tr><td>Menu<td>{data}</table>".encode()) == (
-        "Menu\n\n| Quay | Use |  |\n| --- | --- | --- |\n| North | a b | 1 |\n| North | c | 2 |"
+        "Menu\n\n| Quay | Use | |\n| --- | --- | --- |\n| North | a b | 1 |\n| North | c | 2 |"
     )
 
 
