@@ -13,6 +13,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.core.files.base import ContentFile
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+
 from benchmarks import harness
 
 WORDS = [f"w{number:x}" for number in range(20_000)]
@@ -59,7 +62,7 @@ def fill(sizes: dict[str, int]) -> None:
 
 
 class Caller:
-    """One keep-alive connection with one key."""
+    """Calls with one key, and keeps the time of the last call."""
 
     def __init__(self, address: str, slug: str, **fields: Any) -> None:
         from sluice.ingestion.tenants import create_key
@@ -68,20 +71,19 @@ class Caller:
         self.key = f"Bearer {create_key(slug, **fields)[1]}"
         self.folder = Path(os.environ["SLUICE_HOME"], slug)  # an empty one, to sync
         self.folder.mkdir(exist_ok=True)
-        self.seconds = self.finished = 0.0
+        self.seconds = 0.0
 
     def __call__(self, line: str, body: Any = None, kind: str = "application/json") -> Any:
         method, path = line.split()
         sent = body if isinstance(body, bytes | None) else json.dumps(body).encode()
-        if time.perf_counter() - self.finished > 1:  # the server may have closed it
-            self.connection.close()
+        self.connection.connect()
         started = time.perf_counter()
         headers = {"Authorization": self.key, "Content-Type": kind}
         self.connection.request(method, f"/api/v1/{path}", sent, headers)
         response = self.connection.getresponse()
         content = response.read()
-        self.finished = time.perf_counter()
-        self.seconds = self.finished - started
+        self.seconds = time.perf_counter() - started
+        self.connection.close()
         assert response.status < 300, (line, response.status, content[:300])
         return (
             json.loads(content)
@@ -155,9 +157,8 @@ def scratch_requests(api: Caller, scale: int) -> Iterator[tuple[str, Caller, Req
     yield name, api, (submit, text)
     yield f"{name}, unchanged", api, (submit, text)
     yield f"{name} × 100 texts", api, (submit, [item() for _ in range(100 * scale)])
-    part = b'Content-Disposition: form-data; name="file"; filename="a.pdf"'
-    file = b"--b\r\n%s\r\n\r\n%s\r\n--b--\r\n" % (part, chance.randbytes(scale << 20))
-    yield f"{name} × a file of 1 MB", api, (submit, file, "multipart/form-data; boundary=b")
+    form = encode_multipart(BOUNDARY, {"file": ContentFile(chance.randbytes(scale << 20), "a.pdf")})
+    yield f"{name} × a file of 1 MB", api, (submit, form, MULTIPART_CONTENT)
     yield "PUT sources/{code}/schema × 100 documents", api, (f"PUT {source}/schema", FIELDS)
 
     document = f"documents/{api(submit, item())['id']}"
