@@ -51,7 +51,7 @@ class Console(Report):
             unit=" documents",
             mininterval=interval,
             delay=0 if sys.stderr.isatty() else interval,
-            disable=not self.verbosity,
+            disable=not (self.verbosity and total),
         )
 
     def hold(self) -> None:

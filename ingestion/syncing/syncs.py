@@ -59,6 +59,9 @@ def set_sync(
     """
     tenant = get_tenant(tenant)
     source = _whole_source(tenant, source, scope)
+    if scope and scope.sources is not None:
+        # It could point its own source at the folder of one that it may not see.
+        raise Forbidden("Only a caller without a scope can set up a sync.", code="outside_scope")
     connector = connector_class(kind)
     _check_shapes(options, secret, every_minutes)
     for name in options:

@@ -10,16 +10,14 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from sluice.ingestion.api.base import StrictSerializer, TenantView, extend_schema
+from sluice.ingestion.api.base import TenantView, extend_schema
 from sluice.ingestion.api.strict import TextField
-from sluice.metadata.api.filters import FilterField
+from sluice.metadata.api.documents import ChoiceSerializer
 from sluice.metadata.export import MEDIA_TYPES, export_documents
 
 
-class ExportSerializer(StrictSerializer):
-    filter = FilterField()
-    sources = serializers.ListField(child=TextField(), required=False)
-    order_by = TextField(required=False, help_text="A key, or `-key` to descend.")
+class ExportSerializer(ChoiceSerializer):
+    order_by = TextField(required=False, allow_null=True, help_text="A key, or `-key` to descend.")
     format = serializers.ChoiceField(list(MEDIA_TYPES), default="jsonl")
 
 

@@ -181,6 +181,11 @@ def test_outsiders_and_narrow_scopes_cannot_reach_a_sync(synced, outsider):
             call(synced.tenant, synced, scope=narrow)
 
 
+def test_a_scope_cannot_point_its_source_at_another_folder(source, folder):
+    with pytest.raises(Forbidden):
+        sync_to(source, folder, scope=Scope(sources=[source.code]))
+
+
 def test_a_run_in_single_steps_finds_each_file_once(source, folder, monkeypatch):
     monkeypatch.setattr("sluice.ingestion.syncing.folder.PART", 2)
     paths = ["a/b/c", "a/b/d", "a/b/e", "a/z", "a.txt", "a-b/c", "b", os.fsdecode(b"caf\xe9")]

@@ -146,6 +146,17 @@ def test_a_chosen_page_that_is_unshared_is_an_error_and_deletes_nothing(source, 
     assert set(texts(source)) == {"Top"}
 
 
+def test_a_refusal_inside_a_page_deletes_nothing(source, notion):
+    top = notion.page("Top")
+    notion.page("Row", table=notion.database(parent=top)[1])
+    connect(source, pages=[top])
+    run(source)
+    notion.fail("databases", Refusal(403, "restricted_resource"))
+    run(source)
+    assert state_of(source)["error"]["code"] == "incomplete"
+    assert set(texts(source)) == {"Top", "Row"}
+
+
 def test_two_edits_within_a_minute_are_both_seen(source, notion):
     minute = timezone.now().replace(second=0, microsecond=0).isoformat()
     page = notion.page("Page")

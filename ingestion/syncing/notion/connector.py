@@ -121,7 +121,9 @@ class Notion(Connector):
     def _database(self, task: Task) -> Part:
         try:
             database = self.service.get(f"databases/{task['id']}")
-        except Refused:
+        except Refused as error:
+            if not (error.missing or error.mistaken):
+                raise
             # What a user gives may be a data source's id. In a page, it is a linked view.
             return Part(tasks=[task | {"do": "rows"}] if task.get("chosen") else [])
         tables = [] if _is_trashed(database) else database["data_sources"]

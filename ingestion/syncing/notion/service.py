@@ -22,9 +22,11 @@ logger = logging.getLogger("sluice.notion")
 class Refused(ProcessingError):
     """Notion won't give this object: it is gone, isn't shared, or is of another type."""
 
-    def __init__(self, message: str, *, missing: bool) -> None:
+    def __init__(self, message: str, cause: str) -> None:
         super().__init__(message, code="notion_refused")
-        self.missing = missing
+        # By Notion's own code, since a proxy's 404 says nothing about a page
+        self.missing = cause == "object_not_found"
+        self.mistaken = cause == "validation_error"
 
 
 @cache
@@ -84,5 +86,4 @@ def _explained(error: HTTPResponseError) -> ProcessingError:
             permanent=False,
             retry_after=int(seconds) if seconds.isdecimal() else None,
         )
-    # A proxy's 404 says nothing about a page.
-    return Refused(f"Notion says: {error}", missing=error.code == "object_not_found")
+    return Refused(f"Notion says: {error}", error.code)
