@@ -1,6 +1,7 @@
 """The web server's settings: `gunicorn --config python:project.gunicorn`."""
 
 import os
+from importlib import import_module
 
 wsgi_app = "project.wsgi"
 worker_class = "gthread"
@@ -13,3 +14,16 @@ keepalive = 75  # longer than proxies keep a connection, so that they close it f
 limit_request_line = 8190  # the dashboard keeps a filter in the address
 loglevel = "warning"
 control_socket_disable = True
+preload_app = True
+
+
+def on_starting(server: object) -> None:
+    """Sluice imports these on first use. Here it is done once, and no request waits for it."""
+    for module in (
+        "project.urls",
+        "sluice.ingestion.api.endpoints.submissions",
+        "sluice.metadata.api.documents",
+        "sluice.metadata.api.search",
+    ):
+        import_module(module)
+    import_module("sluice.metadata.indexes").get_index()

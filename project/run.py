@@ -21,6 +21,7 @@ from project.services.servers import Redis, answers
 from project.services.supervisor import Child, Supervisor
 
 EXAMPLES = home.CHECKOUT / "examples"
+EXAMPLES_SECONDS = 60
 TEND_SECONDS = 0.2
 
 
@@ -81,6 +82,11 @@ def run(stack: ExitStack, port: int, workers: int, folder: Path | None) -> None:
         servers.tend()
         clients.tend()
 
+    def start_import(*arguments: str) -> Child:
+        line = commands.manage("sluice_import", preparation.TENANT, preparation.SOURCE, *arguments)
+        clients.children.append(Child("The import", line, once=True))
+        return clients.children[-1]
+
     if not os.environ.get("REDIS_URL"):
         servers.children.append(Child("Redis", Redis(data).command()))
     preparation.prepare()
@@ -92,14 +98,17 @@ def run(stack: ExitStack, port: int, workers: int, folder: Path | None) -> None:
         web = commands.web_server(f"fd://{listener.fileno()}")
         clients.children.append(Child("The web server", web, files=[listener.fileno()]))
         clients.children += [Child("A worker", commands.worker()) for _ in range(workers)]
-        if folder or welcome:
-            path = str((folder or EXAMPLES).resolve())
-            line = commands.manage("sluice_import", preparation.TENANT, preparation.SOURCE, path)
-            clients.children.append(Child("The import", line, once=True))
+        if welcome and not folder:  # wait for them, so that the printed search finds something
+            examples = start_import(str(EXAMPLES), "--wait")
+            deadline = time.monotonic() + EXAMPLES_SECONDS
+            while examples.process.poll() is None and time.monotonic() < deadline:
+                tend()
         while not answers(port, "/api/v1/health"):
             tend()
     finally:  # the password and the key can be shown only now
         print(preparation.greeting(f"http://127.0.0.1:{port}", welcome), flush=True)
+    if folder:
+        start_import(str(folder.resolve()))
     while True:
         tend()
 

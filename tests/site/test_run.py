@@ -57,6 +57,9 @@ class Site:
         line = commands.manage(*map(str, arguments))
         return subprocess.check_output(line, cwd=CHECKOUT, env=self.environment, text=True)
 
+    def work(self):
+        self.manage("rqworker", "sluice", "--burst", "--worker-class", commands.WARM_WORKER)
+
     def children(self, word=""):
         children = psutil.Process(self.process.pid).children()
         return [child for child in children if word in " ".join(command_line(child))]
@@ -152,18 +155,34 @@ def test_two_tenants_share_the_site_during_an_import(start, shared_data):
     assert demo.http.get("sources/peps").status_code == 404
 
 
+def test_logs_carry_ids_but_no_content_or_secrets(start):
+    site = start("--workers", "1", SLUICE_LOG_LEVEL="info")
+    api = site.api()
+    greeting = site.printed(r"([\s\S]*Ctrl-C)")
+    good = api.upload("docs", "private.pdf", pdf("A private matter."), metadata='{"private": 1}')
+    bad = api.upload("docs", "private.docx", b"PK\3\4private")
+    assert [api.settled(each)["status"] for each in (good, bad)] == ["completed", "failed"]
+    assert api.found("private") == ["private.pdf"]
+    assert Api(site.address, "private").http.get("documents?source=private").status_code == 401
+    site.stop()
+    log = site.log.read_text().removeprefix(greeting)
+    assert f"tenant=demo document={good['id']} state=completed" in log
+    assert f"tenant=demo document={bad['id']} state=failed" in log
+    assert "private" not in log
+    assert api.http.headers["Authorization"].split()[1] not in log
+
+
 def test_a_backup_of_the_database_and_the_files_is_enough(start, tmp_path):
     folder = tmp_path / "mine"
     folder.mkdir()
     (folder / "otters.txt").write_text("Otters sleep on kelp.")
-    site = start("--workers", "1", str(folder))
+    site = start("--workers", "0", str(folder))
     api, key = site.api(), site.printed(r"^API key: +(\S+)")
-    wait_until(lambda: api.get("queue")["completed"] == 1)
+    wait_until(lambda: api.get("queue")["waiting"] == 1)
     kept = api.upload("docs", "kept.pdf", pdf("Herons fish at dawn."), metadata='{"year": 2020}')
-    api.settled(kept)
-    broken = api.settled(api.upload("docs", "broken.pdf", CORRUPT_PDF))
-    [worker] = site.children("rqworker")
-    worker.suspend()
+    broken = api.upload("docs", "broken.pdf", CORRUPT_PDF)
+    site.work()
+    broken = api.settled(broken)
     waiting = api.upload("docs", "waiting.txt", b"Badgers dig setts.")
 
     backup = tmp_path / "backup"
@@ -172,11 +191,10 @@ def test_a_backup_of_the_database_and_the_files_is_enough(start, tmp_path):
         database.execute("VACUUM INTO ?", [str(backup / "db.sqlite3")])
     shutil.copytree(site.home / "files", backup / "files")
 
-    worker.resume()
     api.call("DELETE", f"documents/{kept['id']}")
-    api.settled(
-        api.upload("docs", "later.txt", b"Herons nest in trees.", metadata='{"year": 2020}')
-    )
+    api.upload("docs", "later.txt", b"Herons nest in trees.", metadata='{"year": 2020}')
+    site.work()
+    site.manage("sluice_reindex", "demo")  # or so small an index would not be saved
     assert api.found("herons") == ["later.txt"]
     assert site.stop() == 0
 
