@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from sluice.ingestion import files, rows, scopes
 from sluice.ingestion.cleaning import clean, clean_metadata, clean_name, same
 from sluice.ingestion.errors import Invalid, NotFound
-from sluice.ingestion.models import RUNNING, Document, Source, State, Tenant
+from sluice.ingestion.models import RUNNING, Document, Source, State, Tally, Tenant
 from sluice.ingestion.prepared import prepared
 from sluice.ingestion.removal import remove
 from sluice.ingestion.rules import rules
@@ -20,6 +20,7 @@ from sluice.ingestion.tenants import get_tenant
 from sluice.ingestion.writing import writing
 
 Metadata = Mapping[str, Any]
+FEW = 10_000
 
 
 def documents_of(tenant: Tenant) -> QuerySet[Document]:
@@ -55,8 +56,8 @@ def choose(
     error: str | None = None,
     external_id: str | None = None,
     scope: Scope | None = None,
-) -> Q:
-    """A condition on documents, within the scope's sources. The caller applies its filter."""
+) -> QuerySet[Document]:
+    """The documents that meet all that is given, in the scope's sources but without its filter."""
     chosen = Q()
     if ids is not None:
         try:
@@ -73,10 +74,24 @@ def choose(
     elif scope is not None and scope.sources is not None:
         chosen &= Q(source__in=visible_sources(tenant, scope=scope))
     if error is not None:
-        chosen &= Q(status__error_code=clean(error))
+        chosen &= Q(status__tenant=tenant, status__error_code=clean(error))
+        chosen &= Q(status__state__in=[State.FAILED, State.WAITING, *RUNNING])
     if external_id is not None:
         chosen &= Q(external_id=clean(external_id))
-    return chosen
+    if ids is not None or external_id is not None or _are_few(tenant, status, error):
+        return rows.only_of(tenant, Document.objects.select_related("source", "status")).filter(
+            chosen
+        )
+    return documents_of(tenant).filter(chosen)
+
+
+def _are_few(tenant: Tenant, status: str | None, error: str | None) -> bool:
+    """Few are best found by their state and sorted, and many by reading all in order."""
+    if status is None and error is None:
+        return False
+    states = [status] if status else [State.FAILED, State.WAITING]
+    tallies = Tally.objects.filter(tenant=tenant, state__in=states)
+    return sum(tallies.values_list("documents", flat=True)) <= FEW
 
 
 def list_documents(
@@ -89,14 +104,14 @@ def list_documents(
 ) -> list[Document]:
     """Oldest first, from past the `number` given as `after`. `choose` names the choices."""
     tenant = get_tenant(tenant)
-    chosen = documents_of(tenant).filter(choose(tenant, scope=scope, **choice)).order_by("number")
+    chosen = choose(tenant, scope=scope, **choice).order_by("number")
     if scope is None or scope.filter is None:
         return list(chosen.filter(number__gt=after)[:limit])
     numbers = list(rules().numbers(tenant, scope))
     inside = scopes.matcher(tenant, scope)
     found: list[Document] = []
     for chunk in rows.chunks(numbers[bisect_right(numbers, after) :], min(limit * 2, 1000)):
-        found += filter(inside, chosen.filter(number__in=chunk))
+        found += filter(inside, chosen.filter(tenant=tenant, number__in=chunk))
         if len(found) >= limit:
             break
     return found[:limit]

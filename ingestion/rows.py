@@ -12,9 +12,10 @@ from django.db import connections, models, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
-from sluice.ingestion.models import Document
+from sluice.ingestion.models import Document, Tenant
 
 T = TypeVar("T")
+M = TypeVar("M", bound=models.Model)
 
 # Documents in one transaction of a long job, so that other writers get their turn
 CHUNK = 500
@@ -41,6 +42,11 @@ def now() -> datetime:
 
 def chunks(items: Sequence[T], size: int = CHUNK) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def only_of(tenant: Tenant, few: models.QuerySet[M]) -> models.QuerySet[M]:
+    """The tenant's rows among a few. Given a plain condition, SQLite would read all of its rows."""
+    return few.alias(owner=models.F("tenant__pk") + 0).filter(owner=tenant.pk)
 
 
 @contextmanager

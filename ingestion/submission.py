@@ -6,7 +6,7 @@ from typing import Any, Literal, overload
 from uuid import UUID
 
 from sluice.ingestion import files
-from sluice.ingestion.documents import documents_of, get_document
+from sluice.ingestion.documents import choose, get_document
 from sluice.ingestion.errors import QuotaExceeded, SluiceError, TooLarge
 from sluice.ingestion.intake import Intake, key_of, known_documents
 from sluice.ingestion.items import Entry, Upload, check
@@ -195,7 +195,7 @@ def _refresh(write: Write, documents: list[Document]) -> None:
     """Show what processing in this process has done."""
     if not (write.inline and write.queued):
         return
-    found = documents_of(write.tenant).in_bulk([document.pk for document in documents])
+    found = choose(write.tenant, ids=[document.pk for document in documents]).in_bulk()
     for document in documents:
         if fresh := found.get(document.pk):
             vars(document).update(vars(fresh))

@@ -161,7 +161,7 @@ def costs(backlogs: Sequence[int]) -> list[list[str]]:
     fill = Side(SLUICE, [])
     for backlog in backlogs:
         while waiting < backlog:
-            fill.submit(source, ["A short note."] * 1000)
+            fill.submit(source, [f"Note number {waiting + n}." for n in range(1000)])
             waiting += 1000
         picks, submissions = [], []
         for number in range(200):

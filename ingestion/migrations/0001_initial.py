@@ -895,7 +895,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="document",
             constraint=models.UniqueConstraint(
-                fields=("external_id", "source"), name="sluice_external_id"
+                condition=models.Q(("external_id__isnull", False)),
+                fields=("external_id", "source"),
+                name="sluice_external_id",
             ),
         ),
         migrations.AddIndex(

@@ -116,7 +116,11 @@ class Document(Record):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "number"], name="sluice_document_number"),
             # The id comes first, so that staff can find a document by it alone.
-            models.UniqueConstraint(fields=["external_id", "source"], name="sluice_external_id"),
+            models.UniqueConstraint(
+                fields=["external_id", "source"],
+                condition=models.Q(external_id__isnull=False),
+                name="sluice_external_id",
+            ),
         ]
         indexes = [
             # A source's documents, in order

@@ -82,7 +82,7 @@ def act_on(
     if action not in ALLOWED_IN:
         raise Invalid(f"An action is one of {', '.join(ALLOWED_IN)}.", path="action")
     tenant = get_tenant(tenant)
-    chosen = documents_of(tenant).filter(choose(tenant, scope=scope, **choice))
+    chosen = choose(tenant, scope=scope, **choice)
     found: Iterable[tuple[int, str]]
     found = chosen.order_by("status__position").values_list("number", "status__state")
     if scope is not None and scope.filter is not None:

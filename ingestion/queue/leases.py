@@ -73,8 +73,8 @@ def _held(batch: Batch) -> QuerySet[Any]:
 
 def expire(write: Write) -> None:
     """A document that ran alone pays a try. Those of a batch run singly, to find the culprit."""
-    leased = IndexingStatus.objects.filter(lease_until__isnull=False, lease_until__lt=write.now)
-    statuses = list(leased.filter(tenant=write.tenant).select_for_update())
+    ended = IndexingStatus.objects.filter(lease_until__lt=write.now)
+    statuses = list(rows.only_of(write.tenant, ended).select_for_update())
     sizes = Counter(status.token for status in statuses)
     outcomes = Outcomes(write)
     crash = ProcessingError(
