@@ -38,7 +38,8 @@ _ORDERED = {
     order: re.compile(rf"(?P<{first}>\d\d?)[-/.](?P<{second}>\d\d?)[-/.]{_YEAR}{_TIME}", re.ASCII)
     for order, first, second in (("dmy", "day", "month"), ("mdy", "month", "day"))
 }
-_FOUR_DIGITS = re.compile(r"\d{4}")
+# Turns most other text away with one match
+_OPENING = re.compile(rf"(?=.*\d{{4}})(?:\d|{_WEEKDAY}(?:\d|{'|'.join(_MONTHS)}))")
 _YEAR_ALONE = re.compile("[1-9][0-9]{3}")
 _ANY_MONTH = rf"(?:{'|'.join(_MONTHS)})\.?"
 _SHAPED = re.compile(
@@ -72,7 +73,7 @@ def encode(moment: datetime) -> str:
 
 
 def read_date(folded: str, order: str | None = None) -> Period | None:
-    if not 7 <= len(folded) <= 64 or not _FOUR_DIGITS.search(folded):
+    if not 7 <= len(folded) <= 64 or not _OPENING.match(folded):
         return None
     for pattern in [*_CLEAR, _ORDERED[order]] if order else _CLEAR:
         if found := pattern.fullmatch(folded):

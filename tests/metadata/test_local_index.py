@@ -5,6 +5,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from django.db import connection, connections, transaction
 from django.test.utils import CaptureQueriesContext
@@ -16,7 +17,7 @@ from sluice.ingestion import signals
 from sluice.ingestion.models import Document, Ledger
 from sluice.metadata import feed
 from sluice.metadata.indexes import folders, get_index
-from sluice.metadata.indexes.local import building, followers, storage, strings
+from sluice.metadata.indexes.local import building, followers, matching, sketches, storage, strings
 from tests.fixtures.processes import wait_until
 from tests.metadata.shelves import Shelf, where
 
@@ -210,12 +211,31 @@ def test_memory_is_bounded_across_tenants(shelf, outsider, sluice_settings):
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.lists(st.text("ab", max_size=7), min_size=1), st.text("ab", min_size=1), st.booleans())
-def test_a_scan_with_arrays_finds_every_substring(texts, needle, at_end):
+@given(
+    st.lists(st.text("ab", min_size=1, max_size=7), min_size=1),
+    st.text("ab", min_size=1),
+    st.booleans(),
+)
+def test_scans_and_sketches_find_every_substring(texts, needle, at_end):
+    holds = str.endswith if at_end else str.__contains__
+    expected = [at for at, each in enumerate(texts) if holds(each, needle)]
+    wanted = needle.encode() + strings.END * at_end
     text, starts = strings.pack([each.encode() for each in texts])
-    table = strings.Strings(text, 0, strings.np.frombuffer(starts, "u4"))
+    table = strings.Strings(text, 0, starts)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(strings, "_SHORT_TEXT", 0)
-        found = table.holding(needle.encode() + strings.END * at_end, 0, len(texts))
-    holds = str.endswith if at_end else str.__contains__
-    assert list(found) == [at for at, each in enumerate(texts) if holds(each, needle)]
+        patch.setattr(sketches, "_TERMS_AT_ONCE", 8)
+        assert list(table.holding(wanted, 0, len(texts))) == expected
+        rows = sketches.sketch(np.frombuffer(text, np.uint8), starts)
+    if len(wanted) >= 3:
+        chosen = sketches.candidates(rows, wanted, len(texts))
+        assert table.holding_among(wanted, chosen) == expected
+
+
+@pytest.mark.parametrize("distinct", [1, 254, 255, 256, 257])
+def test_ranks_answer_ranges_at_the_edges_of_their_type(shelf, monkeypatch, distinct):
+    monkeypatch.setattr(matching, "_FEW", 0)
+    shelf.put(none={}, **{f"d{n}": {"n": n} for n in range(distinct)})
+    assert shelf.find(where("n", ">=", 0)).count == distinct
+    assert shelf.find(where("n", ">", 0)).count == distinct - 1
+    assert shelf.find(where("n", "<", distinct - 1)).count == distinct - 1

@@ -1,7 +1,7 @@
 """Makes segments: from documents, and by merging others."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, chain, compress
 
 import numpy as np
@@ -24,14 +24,20 @@ def build(records: Sequence[Record]) -> Part:
         for key, value, in_list in values_of(document, code):
             holders[key, value, in_list, code, value.__class__].append(at)
     declared = {record.source_code: record.fields for record in records}
-    columns: dict[tuple[str, str], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+    columns: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(dict)
     for (key, value, in_list, code, _), documents in holders.items():
         for lane, term in read_value(key, value, in_list, field_for(key, declared[code])):
-            columns[key, lane][term].update(documents)
+            column = columns[key, lane]
+            if term in column:
+                column[term] += documents
+            else:
+                column[term] = documents.copy()
     return pack([record.document.number for record in records], columns)
 
 
-def pack(numbers: Sequence[int], columns: Mapping[tuple[str, str], Mapping[str, set[int]]]) -> Part:
+def pack(
+    numbers: Sequence[int], columns: Mapping[tuple[str, str], Mapping[str, Collection[int]]]
+) -> Part:
     """Each key and lane has terms, and each term the places of its documents in `numbers`."""
     names, first_terms, terms, postings = [], [0], [], []
     for name in sorted(columns):
@@ -39,7 +45,8 @@ def pack(numbers: Sequence[int], columns: Mapping[tuple[str, str], Mapping[str, 
         ordered = sorted(column)
         names.append(column_name(*name))
         terms += map(encode, ordered)
-        postings += map(sorted, map(column.__getitem__, ordered))
+        holders = map(column.__getitem__, ordered)
+        postings += [each if len(each) == 1 else sorted(set(each)) for each in holders]
         first_terms.append(len(terms))
     starts = list(accumulate(map(len, postings), initial=0))
     flat = list(chain.from_iterable(postings))

@@ -21,6 +21,8 @@ from sluice.metadata.indexes.local.strings import Array
 from sluice.metadata.indexes.records import records
 
 BATCH = 2000
+# Visiting a small part costs a filter a tenth of what merging it would.
+LOOSE_PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class Snapshot(Progress):
         if found := records(tenant, numbers):
             fresh.append(build(found))
         owed = self.owed - BitMap(numbers)
-        parts = [part for part in parts if part.file] + compact(fresh, 1 / 15 if owed else 2)
+        if len(fresh) > LOOSE_PARTS:
+            fresh = compact(fresh, 1 / 15 if owed else 4)
+        parts = [part for part in parts if part.file] + fresh
         return replace(self, owed=owed, parts=parts, unsaved=self.unsaved + len(numbers))
 
     @property

@@ -20,7 +20,7 @@ from sluice.metadata.indexes.local.parts import Part
 from sluice.metadata.indexes.local.segments import Segment
 from sluice.metadata.indexes.local.snapshots import Snapshot
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest"
 # A smaller file is read instead, since each mapping holds a file descriptor.
 MAPPED_FROM = 4 * 1024 * 1024

@@ -24,11 +24,11 @@ def decode(raw: bytes) -> str:
     return raw.decode("utf-8", "surrogatepass")
 
 
-def pack(strings: Sequence[bytes]) -> tuple[bytes, bytes]:
+def pack(strings: Sequence[bytes]) -> tuple[bytes, Array]:
     """The text, and where each string starts in it."""
     text = END.join([b"", *strings, b""])
     starts = np.flatnonzero(np.frombuffer(text, np.uint8) == END[0]) + 1
-    return text, starts.astype(np.uint32).tobytes()
+    return text, starts.astype(np.uint32)
 
 
 class Strings:
@@ -62,6 +62,14 @@ class Strings:
             return [at for at, each in enumerate(self.between(low, high), low) if each in wanted]
         places = ((self.seek(string, low, high), string) for string in wanted)
         return [at for at, string in places if at < high and self[at] == string]
+
+    def bytes_between(self, low: int, high: int) -> int:
+        return self._starts[high] - self._starts[low]
+
+    def holding_among(self, needle: bytes, chosen: Array) -> list[int]:
+        find, base, starts = self._buffer.find, self._base, self._starts
+        places = chosen.tolist()
+        return [at for at in places if find(needle, base + starts[at], base + starts[at + 1]) >= 0]
 
     def holding(self, needle: bytes, low: int, high: int) -> Sequence[int] | Array:
         """A needle that ends with END finds the strings that end with it."""
