@@ -11,7 +11,8 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from sluice.ingestion import rows
 from sluice.ingestion.conf import conf
@@ -36,10 +37,16 @@ class Candidate:
 def with_due_work(now: datetime) -> QuerySet[Ledger]:
     tenant = OuterRef("pk")
     return Ledger.objects.filter(
-        Exists(due(tenant=tenant)) | Exists(due_syncs(now, tenant=tenant)),
+        _any_in_line(due(tenant=tenant)) | Exists(due_syncs(now, tenant=tenant)),
         active=True,
         tenant__paused=False,
     )
+
+
+def _any_in_line(waiting: QuerySet[IndexingStatus]) -> IsNull:
+    """With EXISTS, PostgreSQL expects an early match, and scans the table when there is none."""
+    first = waiting.order_by("not_before", "position").values("position")[:1]
+    return IsNull(Subquery(first), False)
 
 
 def claim(queues: Sequence[str], passed_over: set[int]) -> tuple[Batch, Candidate | None] | None:
@@ -140,10 +147,10 @@ def rest_if_idle(write: Write) -> None:
 
 @prepared
 def _with_work(id_: int, now: datetime) -> QuerySet[Ledger, int]:
-    queued = IndexingStatus.objects.filter(
-        tenant=id_, state__in=[State.WAITING, *RUNNING], not_before=None
+    statuses = IndexingStatus.objects.filter(tenant=id_)
+    has_work = (
+        _any_in_line(statuses.filter(state=State.WAITING, not_before=None))
+        | Exists(statuses.filter(state__in=RUNNING))
+        | Exists(Sync.objects.filter(tenant=id_, due_at__lte=now))
     )
-    syncs = Sync.objects.filter(tenant=id_, due_at__lte=now)
-    return Ledger.objects.filter(Exists(queued) | Exists(syncs), pk=id_).values_list(
-        "pk", flat=True
-    )
+    return Ledger.objects.filter(has_work, pk=id_).values_list("pk", flat=True)
