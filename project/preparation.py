@@ -13,6 +13,7 @@ from sluice.ingestion.embedding import get_embedder
 from sluice.ingestion.errors import ProcessingError
 from sluice.ingestion.models import Tenant
 from sluice.ingestion.tenants import create_key, create_tenant
+from sluice.metadata.monitoring.health import health
 
 USER = "admin"
 TENANT = "demo"
@@ -28,6 +29,15 @@ class Welcome:
 
 def prepare() -> None:
     call_command("migrate", verbosity=0, interactive=False, skip_checks=False)
+    problems = health().problems
+    if "redis_down" in problems and os.environ.get("REDIS_URL"):
+        raise ServiceError(
+            "Redis doesn't answer. Correct REDIS_URL, or unset it for a private one."
+        )
+    if "index_down" in problems:
+        raise ServiceError(
+            "The index cannot be reached. Check ELASTICSEARCH_URL or OPENSEARCH_URL."
+        )
     if embedder := get_embedder():
         print("Loading the embedding model. The first start downloads it.", flush=True)
         try:

@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "folder",
         metavar="FOLDER",
-        type=Path,
+        type=lambda path: Path(path).resolve(),
         nargs="?",
         help="documents to import for the tenant 'demo'; on the first start, examples/ by default",
     )
@@ -69,8 +69,8 @@ def run(stack: ExitStack, port: int, workers: int, folder: Path | None) -> None:
         ) from None
     listener = stack.enter_context(reserve(port))
     port = listener.getsockname()[1]
-    os.environ["SLUICE_HOME"] = str(data)  # the children run in another folder
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "project.settings")
+    os.environ.update(SLUICE_HOME=str(data), DJANGO_SETTINGS_MODULE="project.settings")
+    os.chdir(home.CHECKOUT)  # where the children run, so that a relative path means the same
     django.setup()
     from project import preparation
 
@@ -103,12 +103,12 @@ def run(stack: ExitStack, port: int, workers: int, folder: Path | None) -> None:
             deadline = time.monotonic() + EXAMPLES_SECONDS
             while examples.process.poll() is None and time.monotonic() < deadline:
                 tend()
-        while not answers(port, "/api/v1/health"):
+        while not answers(port, "/admin/login/"):
             tend()
     finally:  # the password and the key can be shown only now
         print(preparation.greeting(f"http://127.0.0.1:{port}", welcome), flush=True)
     if folder:
-        start_import(str(folder.resolve()))
+        start_import(str(folder))
     while True:
         tend()
 

@@ -29,11 +29,14 @@ if os.environ.get("SLUICE_HTTPS") == "1":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
 
-DATABASES = {
-    "default": database(
-        os.environ.get("DATABASE_URL") or f"sqlite:///{quote(str(HOME / 'db.sqlite3'))}"
-    )
-}
+_sqlite = f"sqlite:///{quote(str(HOME / 'db.sqlite3'))}"
+try:
+    DATABASES = {"default": database(os.environ.get("DATABASE_URL") or _sqlite)}
+except ValueError:
+    raise SystemExit(
+        "DATABASE_URL must be like postgres://user:password@host/name, with any special "
+        "characters in the password percent-encoded."
+    ) from None
 REDIS_URL = os.environ.get("REDIS_URL") or home.redis_url(HOME)
 RQ_QUEUES = {name: {"URL": REDIS_URL} for name in ("sluice", "sluice-priority")}
 MEDIA_ROOT = HOME / "files"
@@ -65,6 +68,9 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
+        # These warn with a traceback for each try, and Sluice reports the failure itself.
+        "opensearch": {"level": "ERROR"},
+        "elastic_transport": {"level": "ERROR"},
         "sluice": {"level": os.environ.get("SLUICE_LOG_LEVEL", "WARNING").upper()},
     },
 }

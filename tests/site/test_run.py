@@ -228,6 +228,22 @@ def test_a_port_in_use_is_named(start):
         assert "Choose another with --port" in start(port=taken.getsockname()[1]).refusal()
 
 
+@pytest.mark.parametrize(
+    ("variable", "url"),
+    [
+        ("REDIS_URL", "redis://{}"),
+        ("DATABASE_URL", "postgres://{}/sluice"),
+        ("DATABASE_URL", "{}"),
+        ("OPENSEARCH_URL", "http://{}"),
+    ],
+)
+def test_a_server_that_does_not_answer_is_named(start, variable, url):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = "{}:{}".format(*deaf.getsockname())
+        assert variable in start(**{variable: url.format(address)}).refusal()
+
+
 def test_a_model_that_cannot_be_downloaded_is_explained(start, tmp_path):
     site = start(SLUICE_EMBEDDER="", HF_HUB_CACHE=str(tmp_path / "empty"), HF_HUB_OFFLINE="1")
     assert "could not be downloaded" in site.refusal()
