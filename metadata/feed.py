@@ -99,6 +99,9 @@ def plan(tenant: Tenant, saved: Progress | None, head: Head, kind: Kind = "docum
 
 def _is_committed(tenant: Tenant, position: Position) -> bool:
     """Asks on a connection of its own, which has the newest snapshot."""
+    db = connection()
+    if db.vendor == "sqlite" and db.is_in_memory_db():  # type: ignore[attr-defined]
+        return False  # it has no snapshots, and would refuse a second reader
     with closing(connections.create_connection(database())) as fresh:
         found = select(f"{_entries('number')} LIMIT 1", tenant.pk, position.number, db=fresh)
     return bool(found) and found[0][:2] == position

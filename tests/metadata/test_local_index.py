@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import sluice
 from sluice.ingestion import signals
-from sluice.ingestion.models import Document, Ledger
+from sluice.ingestion.models import Document, Ledger, Tenant
 from sluice.metadata import feed
 from sluice.metadata.indexes import folders, get_index
 from sluice.metadata.indexes.local import building, followers, matching, sketches, storage, strings
@@ -239,3 +239,25 @@ def test_ranks_answer_ranges_at_the_edges_of_their_type(shelf, monkeypatch, dist
     assert shelf.find(where("n", ">=", 0)).count == distinct
     assert shelf.find(where("n", ">", 0)).count == distinct - 1
     assert shelf.find(where("n", "<", distinct - 1)).count == distinct - 1
+
+
+def test_a_host_drops_what_was_deleted_on_another(shelf, folder, outsider, monkeypatch):
+    Shelf(outsider).put(theirs={})
+    with monkeypatch.context() as patch:
+        patch.setattr(signals.feed_moved, "send_robust", lambda *_, **__: None)
+        sluice.delete_documents(shelf.tenant, all=True)
+    Tenant.objects.filter(pk=outsider.pk).delete()
+    assert len(get_index().tenants()) >= 2
+    assert (shelf.names(), folder.exists()) == ([], False)
+    get_index()._tidy_at = 0
+    shelf.put(again={})
+    wait_until(lambda: not feed._running)
+    assert get_index().tenants() == [shelf.tenant.uuid]
+
+
+def test_a_read_does_not_wait_for_writes_that_came_after_it(shelf, folder, small_steps):
+    head = feed.read_head(shelf.tenant)
+    get_index().rebuild(shelf.put(next={}).tenant)
+    with folders.locked(folder):
+        shelf.put(**numbered(20))
+        assert get_index().view(shelf.tenant, head).position == head.position.number + 1

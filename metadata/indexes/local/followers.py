@@ -5,6 +5,7 @@ import math
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from django.db import transaction
 from sluice.ingestion.models import Tenant
 from sluice.ingestion.rows import database
 from sluice.metadata import feed
-from sluice.metadata.feed import Behind, Head, Plan, Progress
+from sluice.metadata.feed import Behind, Head, Progress
 from sluice.metadata.indexes import folders
 from sluice.metadata.indexes.local import storage
 from sluice.metadata.indexes.local.building import LARGEST, compact
@@ -23,6 +24,7 @@ from sluice.metadata.indexes.local.snapshots import BATCH, LocalView, Snapshot
 logger = logging.getLogger("sluice.index")
 # Each process reads this many changed documents for itself, before one of them saves.
 TAIL = 1000
+STEP_SECONDS = 2
 
 
 class Held(NamedTuple):
@@ -52,7 +54,7 @@ class Follower:
         try:
             if feed.in_transaction():
                 return self._view_in_transaction(held.snapshot, head)
-            snapshot = self._catch_up(held, head)
+            snapshot = self._catch_up(head)
         except Behind:
             self.save_in_background()
             raise
@@ -67,9 +69,12 @@ class Follower:
         self._noted = now, noted
         return len(noted.owed) >= TAIL
 
-    def save(self, until: float | None, *, wait: bool = True, tidy: bool = False) -> Snapshot:
-        """Catches up on disk. If time runs out, what is done is kept and `Behind` is raised."""
-        with folders.locked(self.folder, until if wait else 0):
+    def save(self, until: float | None, *, patience: float | None = None) -> Snapshot:
+        """Catches up on disk. If time runs out, what is done is kept and `Behind` is raised.
+
+        So it is if another has the lock for longer than the seconds of `patience`.
+        """
+        with folders.locked(self.folder, None if patience is None else time.monotonic() + patience):
             old = self._refresh(locked=True).snapshot
             head = feed.read_head(self.tenant)
             snapshot = Snapshot.planned(old, feed.plan(self.tenant, old, head))
@@ -80,8 +85,7 @@ class Follower:
             try:
                 for numbers in feed.batches(snapshot.owed, BATCH, until):
                     snapshot = _spilled(snapshot.paid(self.tenant, numbers), self.folder)
-                parts = compact(snapshot.parts, math.inf if tidy else 2)
-                snapshot = replace(snapshot, parts=parts)
+                snapshot = replace(snapshot, parts=compact(snapshot.parts, 2))
             finally:
                 if snapshot.unsaved or snapshot != old:
                     snapshot = storage.save(self.folder, snapshot)
@@ -91,13 +95,11 @@ class Follower:
     def save_in_background(self, delay: float = 0) -> None:
         def work() -> None:
             time.sleep(delay)
-            while True:
-                try:
-                    self.save(time.monotonic() + 5)  # in steps, which others can take over from
-                except Behind:
-                    continue
-                if not self.is_due(feed.read_head(self.tenant)):
-                    return
+            due = not delay or self.is_due(feed.read_head(self.tenant))
+            while due:
+                with suppress(Behind):  # in steps, so that little is lost if the process ends
+                    self.save(time.monotonic() + STEP_SECONDS)
+                    due = self.is_due(feed.read_head(self.tenant))
 
         feed.in_background(self.folder, work)
 
@@ -126,37 +128,60 @@ class Follower:
         known = held.snapshot.parts if held.snapshot else ()
         sound = held.snapshot is not None or not locked
         if stamp != held.stamp or not sound or not storage.is_intact(self.folder, known):
-            self._held = held = Held(stamp, storage.load(self.folder, known))
-            self._tentative = None
+            held = Held(stamp, storage.load(self.folder, known))
+            if not held.snapshot and stamp != (newer := storage.stamp(self.folder)):
+                held = Held(newer, storage.load(self.folder, known))  # a save took files away
+            self._held, self._tentative = held, None
         return held
 
-    def _catch_up(self, held: Held, head: Head) -> Snapshot:
-        plan, until = feed.plan(self.tenant, held.snapshot, head), feed.deadline()
-        if plan.rebuild or len(plan.owed) > TAIL:
+    def _catch_up(self, head: Head) -> Snapshot:
+        until = feed.deadline()
+        while True:
+            stamp, old = self._refresh()
+            plan = feed.plan(self.tenant, old, head)
+            if not plan.rebuild and len(plan.owed) <= TAIL:
+                break
+            if old and not (plan.rebuild or old.owed) and old.position >= head.position:
+                return old  # the rest was written after this read began
             try:
-                return self.save(until)
+                return self.save(until, patience=0.05)
+            except Behind:
+                if time.monotonic() >= until:
+                    raise
             except OSError as error:
                 logger.error("The index folder can't be written, so memory is used: %s", error)
-        snapshot = self._paid(held.snapshot, plan, until)
-        self._held = Held(held.stamp, snapshot)
+                break
+        snapshot = Snapshot.planned(old, plan)
+        try:
+            for numbers in feed.batches(plan.owed, BATCH, until):
+                snapshot = snapshot.paid(self.tenant, numbers)
+        finally:
+            self._held = Held(stamp, snapshot)
         if snapshot.unsaved > 2 * TAIL:
             self.save_in_background()
         return snapshot
 
     def _view_in_transaction(self, shared: Snapshot | None, head: Head) -> LocalView:
-        start = self._tentative
-        if not start or (plan := feed.plan(self.tenant, start, head)).rebuild or plan.ahead:
-            start, plan = shared, feed.plan(self.tenant, shared, head)
-            if plan.rebuild or len(plan.owed) > TAIL:
-                transaction.on_commit(self.save_in_background, database())
-        self._tentative = snapshot = self._paid(start, plan, feed.deadline())
+        old = self._tentative
+        if (
+            not old
+            or old.position > head.position
+            or (plan := feed.plan(self.tenant, old, head)).rebuild
+        ):
+            old, plan = shared, feed.plan(self.tenant, shared, head)
+        snapshot = Snapshot.planned(old, plan)
+        if plan.rebuild or snapshot.unsaved + len(plan.owed) > TAIL:
+            transaction.on_commit(self._save_after_commit, database())
+        try:
+            for numbers in feed.batches(plan.owed, BATCH, feed.deadline()):
+                snapshot = snapshot.paid(self.tenant, numbers)
+        finally:
+            self._tentative = snapshot
         return LocalView(snapshot.parts, -1 if plan.ahead else snapshot.position.number)
 
-    def _paid(self, old: Snapshot | None, plan: Plan, until: float) -> Snapshot:
-        snapshot = Snapshot.planned(old, plan)
-        for numbers in feed.batches(plan.owed, BATCH, until):
-            snapshot = snapshot.paid(self.tenant, numbers)
-        return snapshot
+    def _save_after_commit(self) -> None:
+        if not feed.in_transaction():  # a host's test may run this without having committed
+            self.save_in_background()
 
 
 def _spilled(snapshot: Snapshot, folder: Path) -> Snapshot:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from threading import Lock
 from uuid import UUID
 
+from sluice.ingestion import signals
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Unavailable
 from sluice.ingestion.models import Tenant
@@ -23,6 +24,8 @@ FOLLOWER_BYTES = 32 * 1024  # what one takes besides its segments
 WORKER_SECONDS = 1
 # Before a request's process saves: a burst of writes then costs one save, or a worker's.
 PAUSE_SECONDS = 1
+# The workers' tidying reaches the folder of one host only.
+TIDY_SECONDS = 900
 
 
 class LocalIndex(Index):
@@ -31,11 +34,14 @@ class LocalIndex(Index):
         self._followers: OrderedDict[UUID, tuple[Follower, int]] = OrderedDict()
         self._bytes = 0
         self._lock = Lock()
+        self._tidy_at = time.monotonic() + TIDY_SECONDS
 
     def view(self, tenant: Tenant, head: Head) -> View:
-        if not head.documents:
-            return LocalView((), head.position.number)
         follower = self._follower(tenant)
+        if not head.documents:
+            if follower.folder.exists():  # the last delete was on another host
+                self.follow(tenant, by_worker=False)
+            return LocalView((), head.position.number)
         try:
             return follower.view(head)
         finally:
@@ -52,7 +58,7 @@ class LocalIndex(Index):
                 folders.make(follower.folder)
         elif by_worker:
             with suppress(Behind):  # another is at it, or the next batch goes on
-                follower.save(time.monotonic() + WORKER_SECONDS, wait=False)
+                follower.save(time.monotonic() + WORKER_SECONDS, patience=0)
         else:
             follower.save_in_background(PAUSE_SECONDS)
         self._keep(follower)
@@ -62,7 +68,7 @@ class LocalIndex(Index):
         saved = storage.read_progress(folders.folder_of("documents", tenant.uuid))
         if not head.documents or (saved and saved != feed.Progress(head.position)):
             with suppress(Behind):
-                Follower(tenant).save(time.monotonic() + WORKER_SECONDS, wait=False)
+                Follower(tenant).save(time.monotonic() + WORKER_SECONDS, patience=0)
 
     def rebuild(self, tenant: Tenant) -> None:
         Follower(tenant).rebuild()
@@ -101,6 +107,9 @@ class LocalIndex(Index):
             self._bytes += size
             while self._bytes > conf().INDEX_MEMORY_BYTES and len(self._followers) > 1:
                 self._forget(next(iter(self._followers)))
+        if (now := time.monotonic()) > self._tidy_at:
+            self._tidy_at = now + TIDY_SECONDS
+            feed.in_background("tidying", lambda: signals.tidying.send_robust(None))
 
     def _forget(self, uuid: UUID) -> None:
         self._bytes -= self._followers.pop(uuid, (None, 0))[1]
