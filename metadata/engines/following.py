@@ -28,7 +28,7 @@ _locks: WeakValueDictionary[tuple[int, UUID, Kind], threading.Semaphore] = WeakV
 
 def catch_up(
     store: Store, tenant: Tenant, kind: Kind, head: Head, until: float | None, *, wait: bool = True
-) -> tuple[str, Saved]:
+) -> tuple[str | None, Saved]:
     """Gives the published copy once it has reached `head`. Call it outside any transaction."""
     # Threads take turns, or a read after a write would repeat what the write has set going.
     lock = _locks.setdefault((os.getpid(), tenant.uuid, kind), threading.Semaphore())
@@ -43,7 +43,7 @@ def catch_up(
 
 def _catch_up(
     store: Store, tenant: Tenant, kind: Kind, head: Head, until: float | None, wait: bool
-) -> tuple[str, Saved]:
+) -> tuple[str | None, Saved]:
     while True:
         with suppress(Gone):
             copy, saved = store.load(tenant.uuid, kind) or (None, None)
@@ -56,7 +56,11 @@ def _catch_up(
                         if saved.owed:
                             raise Behind
                         return copy, saved
-                head = _start_over(store, tenant, copy)
+                if copy:
+                    store.remove(copy)  # first, since the cluster may have no room for two
+                if not (head := read_head(tenant)).documents:
+                    return None, Saved(head.position)
+                _start_over(store, tenant, head)
                 continue
         if not wait or (until is not None and time.monotonic() > until):
             raise Behind
@@ -89,18 +93,14 @@ def drop_if_empty(store: Store, tenant: Tenant) -> None:
             store.remove(copy)
 
 
-def _start_over(store: Store, tenant: Tenant, void: str | None) -> Head:
+def _start_over(store: Store, tenant: Tenant, head: Head) -> None:
     """Publishes a copy that owes everything, so that any host can go on filling it."""
-    if void:
-        store.remove(void)  # first, since the cluster may have no room for two
-    head = read_head(tenant)
     copy = _create(store, tenant.uuid, _everything(tenant, head))
     try:
         store.publish(tenant.uuid, copy, None)
     except Gone:
         store.remove(copy)
         raise
-    return head
 
 
 def _create(store: Store, uuid: UUID, progress: Progress) -> str:

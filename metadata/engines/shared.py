@@ -102,7 +102,8 @@ class SharedIndex(Index):
         except Behind:
             self._push_later(tenant)
             raise
-        self._show(tenant, kind, copy, saved)
+        if copy:
+            self._show(tenant, kind, copy, saved)
         return copy, Plan(saved.position)
 
     def asking(self, tenant: Tenant, kind: Kind, ask: Callable[[], T]) -> T:
@@ -151,6 +152,8 @@ class SharedIndex(Index):
         reached = None
         while (head := feed.read_head(tenant)) != reached and head.documents:
             self._push(tenant, reached := head, None)
+        if not head.documents:
+            following.drop_if_empty(self.store, tenant)
 
     def _push_aside(self, tenant: Tenant, kind: Kind) -> None:
         """Waits for another thread, whose connection sees only what is committed."""

@@ -33,10 +33,8 @@ class Scorer:
         self._cluster, self._vectors = cluster, vectors
 
     def statistics(self, copy: str, terms: Sequence[str]) -> Statistics:
-        if not terms:
-            return Statistics()
         body = {
-            "doc": {"words": " ".join(terms)},
+            "doc": {"words": " ".join(terms) or "-"},  # any word brings the totals
             "term_statistics": True,
             "positions": False,
             "offsets": False,
