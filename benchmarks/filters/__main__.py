@@ -223,4 +223,5 @@ def main() -> None:
             PARTS[part](tenant, options, home)
 
 
-main()
+if __name__ == "__main__":
+    main()

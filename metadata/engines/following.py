@@ -20,7 +20,7 @@ from sluice.ingestion.models import Document, Tenant
 from sluice.metadata.engines.stores import Gone, Saved, Store
 from sluice.metadata.feed import Behind, Head, Kind, Progress, plan, read_head
 
-BATCH = {"documents": 1000, "passages": 250}
+BATCH = {"documents": 1000, "passages": 500}
 BUSY_SECONDS = 5
 SAVE_SECONDS = 1
 _locks: WeakValueDictionary[tuple[int, UUID, Kind], threading.Semaphore] = WeakValueDictionary()

@@ -24,7 +24,7 @@ def using(engine, request, **options):
     if engine == "infinity":
         options |= infinity_options(request)
     elif engine == "opensearch":
-        options.setdefault("url", request.getfixturevalue("opensearch_url"))
+        options["url"] = options.get("url") or request.getfixturevalue("opensearch_url")
     elif url := os.environ.get("SLUICE_TEST_ELASTICSEARCH_URL"):
         options["url"] = url
     else:

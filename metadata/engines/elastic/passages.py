@@ -35,16 +35,19 @@ class PassageWriter:
             yield batch
 
     def _write(self, numbers: list[int]) -> None:
-        held = self._held(numbers)
+        held, published = self._held(numbers), list(self._published(numbers))
+        owners = sorted({number for _, number, _ in published})
         shared = {
             number: {"stamp": self._stamp, "values": values_of(reading)}
-            for number, reading in readings(self._tenant, numbers)
+            for number, reading in readings(self._tenant, owners)
         }
         wanted: dict[str, int] = {}
         unchanged = set()
-        for id_, number, name in self._published(list(shared)):
+        for passage, number, name in published:
+            if number not in shared:  # deleted just now
+                continue
             title = shared[number]["title"] = zlib.crc32(name.encode())
-            wanted[id_ := f"p{id_}"] = number
+            wanted[id_ := f"p{passage}"] = number
             if id_ in held and held[id_]["fields"]["title"] == [title]:
                 unchanged.add(id_)
 
