@@ -55,12 +55,13 @@ def pages() -> Iterator[tuple[str, Any, str]]:
     yield "Waiting, for a member of the largest", member, f"{QUEUE}?tab=waiting"
     yield "Waiting, a name that none has", root, f"{QUEUE}?tab=waiting&name=zebra"
     yield "Find by external id", root, f"{QUEUE}/find?q={failure.document.external_id}"
+    yield "The same, for a member", member, f"{QUEUE}/find?q={failure.document.external_id}"
     yield "Sources", root, "/sources/"
     yield "The largest source", member, "/sources/manuals"
     yield "The same, failed only", member, "/sources/manuals?state=failed"
     yield "The same, filtered", member, "/sources/manuals?key=year&op=>&value=2020"
-    yield "A failed document", root, f"/sources/{failure.source.code}/{failure.pk}"
-    yield "The last in the longest line", root, f"/sources/{last.source.code}/{last.pk}"
+    yield "A failed document", member, f"/sources/{failure.source.code}/{failure.pk}"
+    yield "The last in the longest line", member, f"/sources/{last.source.code}/{last.pk}"
 
 
 def measure(client: Any, url: str, rounds: int, **headers: str) -> list[object]:

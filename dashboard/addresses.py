@@ -57,6 +57,11 @@ def document_at(staff: Staff, code: str, id: str) -> Document:
     return found
 
 
+def seen(staff: Staff, few: QuerySet[Document]) -> list[UUID]:
+    """The ids of those that the user sees. Told the tenant, SQLite would read all of its rows."""
+    return [pk for pk, tenant in few.values_list("pk", "tenant") if staff.sees(tenant)]
+
+
 def uuids(texts: Iterable[str]) -> list[UUID]:
     """Those of the texts that are UUIDs."""
     found = []

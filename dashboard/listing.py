@@ -26,7 +26,7 @@ def newest(
     after: str,
     keep: Iterable[UUID] = (),
 ) -> Listing:
-    """The page after a cursor. Those to `keep` stay on it when newer ones would push them off."""
+    """The page after a cursor, with those to `keep`, which the caller must be allowed to see."""
     keys: set[tuple[datetime, UUID]] = set()
     rest = statuses.filter(_past(after)).order_by("-updated_at", "-document_id")
     for state in states:  # an index is in order of time within one state only
@@ -38,8 +38,8 @@ def newest(
         moment, id = ordered[PAGE_SIZE - 1]
         older = f"{moment.isoformat()}_{id}"
     shown = {id for _, id in ordered[:PAGE_SIZE]} | set(keep)
-    # Given the state too, SQLite would walk its index and not look up the ids.
-    loaded = _loaded(statuses.filter(pk__in=shown))
+    # Given any other condition, SQLite would walk that index and not look up the ids.
+    loaded = _loaded(IndexingStatus.objects.filter(pk__in=shown))
     return Listing([status for status in loaded if status.state in states], older)
 
 

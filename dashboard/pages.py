@@ -66,7 +66,7 @@ def change(view: Callable[..., Done]) -> View:
 
 def show(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
     if is_scripted(request):
-        frame = {"layout": "sluice/dashboard/bare.html"}
+        frame: dict[str, Any] = {"layout": "sluice/dashboard/bare.html"}
     else:
         frame = admin_site().each_context(request)
         frame |= {"layout": "sluice/dashboard/layout.html", "is_nav_sidebar_enabled": False}

@@ -47,9 +47,9 @@ def delete(request: HttpRequest, staff: Staff, code: str, id: str) -> Done:
 @change
 def replace(request: HttpRequest, staff: Staff, code: str, id: str) -> Done:
     document = _operable(staff, code, id)
-    if "file" not in request.FILES:
+    if not (files := request.FILES.getlist("file")):
         raise Invalid(str(_("Choose a file.")))
-    replaced = submission.replace(document.tenant, document, file=request.FILES["file"])
+    replaced = submission.replace(document.tenant, document, file=files[0])
     if replaced.outcome == "unchanged":
         return Done(str(_("That is the same content as before.")))
     staff.log(document, str(_("Replaced the content.")))

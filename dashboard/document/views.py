@@ -79,6 +79,8 @@ def _attempts(document: Document, staff: Staff) -> list[dict[str, Any]]:
 
 def _passages(document: Document, after: int) -> dict[str, Any]:
     """`after` counts the passages on earlier pages."""
+    if document.published_id is None:
+        return {}
     passages = Passage.objects.filter(version_id=document.published_id, ordinal__gte=after)
     following = after + PASSAGES
     return {

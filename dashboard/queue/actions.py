@@ -1,7 +1,7 @@
 """What operators do from the queue's page."""
 
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from uuid import UUID
 
@@ -10,16 +10,17 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from sluice.dashboard.addresses import uuids
+from sluice.dashboard.addresses import seen, uuids
 from sluice.dashboard.pages import Done, change, is_scripted, moment_in, whole_number
 from sluice.dashboard.queue.selection import Selection
 from sluice.ingestion.errors import Conflict, Forbidden, Invalid, NotFound
 from sluice.ingestion.models import Document, State, Tenant
-from sluice.ingestion.queue.actions import act_on
+from sluice.ingestion.queue.actions import act_on_numbers
 from sluice.ingestion.staff import Staff
 from sluice.ingestion.tenants import pause_tenant, resume_tenant
+from sluice.ingestion.writing import writing
 
-CHUNK = 1000
+CHUNK = 500
 ROUND_SECONDS = 1.0
 # Dismissing a failure is cancelling it.
 ACTIONS = {"retry": "retry", "dismiss": "cancel"}
@@ -58,16 +59,19 @@ def act_on_tenant(request: HttpRequest, staff: Staff, slug: str, action: str) ->
 
 
 def _on_chosen(staff: Staff, action: str, ids: Sequence[UUID]) -> int:
-    chosen = staff.visible(Document.objects.filter(pk__in=ids)).select_related("tenant", "status")
-    by_tenant: dict[Tenant, list[Document]] = defaultdict(list)
-    for document in chosen.defer("metadata"):
+    chosen = Document.objects.filter(pk__in=seen(staff, Document.objects.filter(pk__in=ids)))
+    by_tenant: dict[Tenant, list[UUID]] = defaultdict(list)
+    for document in chosen.select_related("tenant").defer("metadata"):
         staff.check_may_act(document.tenant)
-        if document.status.state == State.FAILED:
-            by_tenant[document.tenant].append(document)
+        by_tenant[document.tenant].append(document.pk)
     acted = 0
-    for tenant, documents in by_tenant.items():
-        acted += _act(tenant, action, [document.pk for document in documents])
-        staff.log(documents, _("Retried.") if action == "retry" else _("Dismissed."))
+    for tenant, its_own in by_tenant.items():
+        # Chosen under the lock, so that Dismiss can't cancel what another has just retried.
+        with writing(tenant):
+            documents = Document.objects.filter(pk__in=its_own).select_related("status")
+            failed = [each for each in documents if each.status.state == State.FAILED]
+            acted += act_on_numbers(tenant, ACTIONS[action], [each.number for each in failed])
+        staff.log(failed, _("Retried.") if action == "retry" else _("Dismissed."))
     return acted
 
 
@@ -78,26 +82,27 @@ def _on_matching(request: HttpRequest, staff: Staff, action: str) -> Done:
         raise Forbidden(_("Only a tenant's operators can do that."))
     # Whatever fails later, perhaps for the second time, is not what the user saw.
     until = moment_in(request.POST.get("until", "")) or timezone.now()
-    acted = whole_number(request.POST.get("acted"))
-    deadline = time.monotonic() + ROUND_SECONDS
+    matching = selection.statuses().filter(state=State.FAILED).exclude(updated_at__gt=until)
     failing = selection.tallies().filter(state=State.FAILED).values("tenant")
     tenants = Tenant.objects.filter(pk__in=failing, pk__gte=whole_number(request.POST.get("from")))
-    for tenant in staff.operable(tenants, "pk").order_by("pk"):
-        matching = selection.statuses().filter(tenant=tenant)
-        ids = matching.filter(state=State.FAILED, updated_at__lte=until).values_list(
-            "pk", flat=True
-        )
-        while count := _act(tenant, action, list(ids[:CHUNK])):
-            acted += count
+    left = deque(staff.operable(tenants, "pk").order_by("pk"))
+
+    acted = whole_number(request.POST.get("acted"))
+    deadline = time.monotonic() + ROUND_SECONDS
+    while left:
+        tenant = left[0]
+        numbers = matching.filter(tenant=tenant).values_list("document__number", flat=True)
+        with writing(tenant):
+            count = act_on_numbers(tenant, ACTIONS[action], list(numbers[:CHUNK]))
+        acted += count
+        if count:
             staff.log(tenant, _outcome(action, count))
-            if is_scripted(request) and time.monotonic() > deadline:
-                more = {"until": until.isoformat(), "acted": acted, "from": tenant.pk}
-                return Done(_("Working: %(count)s so far…") % {"count": acted}, more=more)
+        if count < CHUNK:
+            left.popleft()
+        if left and is_scripted(request) and time.monotonic() > deadline:
+            more = {"until": until.isoformat(), "acted": acted, "from": left[0].pk}
+            return Done(_("Working: %(count)s so far…") % {"count": acted}, more=more)
     return Done(_outcome(action, acted))
-
-
-def _act(tenant: Tenant, action: str, ids: Sequence[UUID]) -> int:
-    return act_on(tenant, ACTIONS[action], ids=ids, status=State.FAILED).acted if ids else 0
 
 
 def _outcome(action: str, acted: int, skipped: int = 0) -> str:

@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from sluice.dashboard import listing
-from sluice.dashboard.addresses import document_url, source_urls, uuids
+from sluice.dashboard.addresses import document_url, seen, source_urls, uuids
 from sluice.dashboard.pages import asked, is_poll, page, show
 from sluice.dashboard.queue.charts import charts
 from sluice.dashboard.queue.selection import BACKLOG, Counts, Selection
@@ -49,7 +49,8 @@ def queue(request: HttpRequest, staff: Staff) -> HttpResponse:
 def find(request: HttpRequest, staff: Staff) -> HttpResponse:
     wanted = asked(request, "q")
     documents = Document.objects.filter(Q(pk__in=uuids([wanted])) | Q(external_id=wanted))
-    found = list(staff.visible(documents).select_related("source", "tenant", "status")[:MAX_FOUND])
+    visible = Document.objects.filter(pk__in=seen(staff, documents)[:MAX_FOUND])
+    found = list(visible.select_related("source", "tenant", "status"))
     if len(found) == 1:
         return redirect(document_url(found[0]))
     return show(request, "find", {"title": _("Find a document"), "wanted": wanted, "found": found})
@@ -57,11 +58,13 @@ def find(request: HttpRequest, staff: Staff) -> HttpResponse:
 
 def _rows(request: HttpRequest, selection: Selection, troubles: Troubles) -> dict[str, Any]:
     staff, failed = selection.staff, selection.tab == "failed"
+    # Newer rows must not push those that the user is working with off the page.
+    in_use = uuids(request.GET.getlist("keep")[:MAX_KEPT])
     listed = listing.newest(
         selection.statuses(),
         [State.FAILED] if failed else [*BACKLOG, *RUNNING],
         asked(request, "after"),
-        keep=uuids(request.GET.getlist("keep")[:MAX_KEPT]),
+        keep=seen(staff, Document.objects.filter(pk__in=in_use)),
     )
     why = reasons(listed.statuses, troubles)
     addresses = source_urls(staff, (status.source for status in listed.statuses))

@@ -12,7 +12,7 @@ from sluice.dashboard.listing import PAGE_SIZE
 from sluice.dashboard.source.conditions import OPERATORS, Condition, Question
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import SluiceError
-from sluice.ingestion.models import Source
+from sluice.ingestion.models import Document, Source
 from sluice.metadata.facets import Count
 from sluice.metadata.filtering import filter_documents
 from sluice.metadata.loading import with_statuses
@@ -26,6 +26,7 @@ HITS = 20
 SUGGESTED_KEYS = 200
 FACETS = 12
 FACET_VALUES = 8
+SAMPLE = 1000
 CONDITION = re.compile(r"(?:and|or)\[(\d+)\]")
 
 
@@ -106,7 +107,7 @@ def _keys_and_facets(source: Source, question: Question) -> dict[str, Any]:
         None if question.any_will_do else question.filter,
         sources=[source],
         limit=0,
-        facets=used[:FACETS],
+        facets=_dividing(source, used[:FACETS]),
         facet_limit=FACET_VALUES,
     )
     return {
@@ -114,14 +115,24 @@ def _keys_and_facets(source: Source, question: Question) -> dict[str, Any]:
         "facets": [
             {"key": key, "values": [_choice(question, key, count) for count in counts]}
             for key, counts in found.facets.items()
-            if _divides(counts)
+            if counts
         ],
     }
 
 
-def _divides(counts: list[Count]) -> bool:
-    """A key whose many values are each one document's, such as an id, makes no facet."""
-    return bool(counts) and (len(counts) < FACET_VALUES or counts[0]["count"] > 1)
+def _dividing(source: Source, keys: list[str]) -> list[str]:
+    """Not keys such as ids, whose values never repeat in a sample: they are slow to count, too."""
+    newest = Document.objects.filter(source=source).order_by("-number")
+    since = newest.values_list("created_at", flat=True)[SAMPLE:].first()
+    sample = {"key": "$created_at", "op": ">=", "value": since.isoformat()} if since else None
+    found = filter_documents(
+        source.tenant, sample, sources=[source], limit=0, facets=keys, facet_limit=FACET_VALUES
+    )
+    return [
+        key
+        for key, counts in found.facets.items()
+        if len(counts) < FACET_VALUES or counts[0]["count"] > 1
+    ]
 
 
 def _choice(question: Question, key: str, count: Count) -> dict[str, Any]:

@@ -117,7 +117,7 @@ def _documents(source: Source, state: str, after: str) -> dict[str, Any]:
     counts = _counts([source])[source.pk]
     chosen = state if state in STATES else ""
     chips = [("", _("All"), counts.total())]
-    chips += [(s.value, s.label, counts[s]) for s in STATES if counts[s] or s == chosen]
+    chips += [(s.value, str(s.label), counts[s]) for s in STATES if counts[s] or s == chosen]
     older: object
     if chosen:
         states = [chosen, *RUNNING] if chosen == State.WAITING else [chosen]

@@ -168,16 +168,18 @@ def test_filtering_and_bulk_actions_by_keyboard(tab, source):
     expect(tab.get_by_role("tabpanel")).to_be_focused()
 
 
-def test_a_file_from_the_drop_to_its_deletion(tab, source, processes, sluice_settings):
+def test_a_file_from_the_drop_to_its_deletion(tab, source, processes, sluice_settings, tmp_path):
+    (tmp_path / "boats").mkdir()
+    (tmp_path / "boats" / "kayak.txt").write_text("Kayaks need a paddle.")
+    (tmp_path / "huge.txt").write_text("x" * 2000)
+    (tmp_path / ".DS_Store").write_text("x")
     sluice_settings(MAX_FILE_BYTES=1000)
     processes.worker()
     tab.goto("/sources/docs")
-    tab.evaluate("""() => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File(["Kayaks need a paddle."], "kayak.txt"));
-        dataTransfer.items.add(new File(["x".repeat(2000)], "huge.txt"));
-        document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-    }""")
+    drag = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    devtools = tab.context.new_cdp_session(tab)
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": drag})
     expect(tab.locator("#sl-uploaded")).to_have_text("1 of 2 uploaded, 1 refused")
     expect(tab.locator("#sl-uploads")).to_contain_text("too large")
     expect(tab.locator("tbody")).to_contain_text("Completed")
@@ -204,6 +206,21 @@ def test_a_file_from_the_drop_to_its_deletion(tab, source, processes, sluice_set
     tab.get_by_role("button", name="Delete").click()
     expect(tab.locator(".messagelist")).to_contain_text("Deleted")
     assert Document.objects.get().name == "blue.txt"
+
+
+def test_uploading_and_retrying_without_scripts(browser, tab, live_server, source):
+    document = failed(source)
+    options = {"base_url": live_server.url, "storage_state": tab.context.storage_state()}
+    with browser.new_context(java_script_enabled=False, **options) as context:
+        plain = context.new_page()
+        plain.goto("/sources/docs")
+        file = {"name": "a.txt", "mimeType": "text/plain", "buffer": b"Kayaks."}
+        plain.get_by_label("Drop files").set_input_files(file)
+        plain.get_by_role("button", name="Upload", exact=True).click()
+        expect(plain.get_by_role("link", name="a.txt")).to_be_visible()
+        plain.goto(QUEUE)
+        row_of(plain, document).get_by_role("button", name="Retry").click()
+        expect_counts(plain, 0, 2)
 
 
 def test_no_page_is_wider_than_a_phone_and_every_control_has_a_name(tab, source):

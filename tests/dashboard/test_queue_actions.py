@@ -64,7 +64,7 @@ def test_all_comes_in_rounds_and_retries_each_once(superuser, source, foreign, m
         answer = post(superuser, RETRY, **{"all": 1} | answer["more"]).json()
         rounds += 1
         drain()  # they fail again between the rounds
-    assert (rounds, answer["message"]) == (4, "4 documents are queued again.")
+    assert (rounds, answer["message"]) == (3, "4 documents are queued again.")
     assert {(state_of(each), each.status.attempts) for each in documents} == {("failed", 2)}
 
 

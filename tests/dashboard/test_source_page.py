@@ -57,6 +57,14 @@ def test_conditions_filter_and_facets_follow_them(operator, source):
     assert page.attributes("#sl-facets [aria-current]", "href") == ["?"]
 
 
+def test_an_id_makes_no_facet_and_counts_cover_more_than_the_sample(operator, source, monkeypatch):
+    monkeypatch.setattr(answers, "SAMPLE", 2)
+    monkeypatch.setattr(answers, "FACET_VALUES", 2)
+    for number in range(5):
+        waiting(source, str(number), metadata={"ref": f"r{number}", "team": "red"})
+    assert Page(operator, SOURCE).texts("#sl-facets a") == ["red 5"]
+
+
 def test_an_unfit_condition_is_named_and_never_ignored(operator, source):
     shelve(source)
     for unfit in ({"key": "year", "op": "="}, {"op": "=", "value": "2020"}):
