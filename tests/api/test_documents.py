@@ -42,6 +42,21 @@ def test_documents_are_chosen(api, document, failed):
     assert names(status="completed", external_id="e") == []
 
 
+@pytest.mark.parametrize("few", [1, 100])
+def test_paging_finds_the_same_whether_matches_are_few_or_many(
+    api_for, tenant, source, monkeypatch, few
+):
+    monkeypatch.setattr(documents, "FEW", few)
+    names = [f"{'red' if n % 2 else 'blue'} {n}" for n in range(30)]
+    items = [Item(name=name, text="a" if n % 3 else " ") for n, name in enumerate(names)]
+    cause = submit_many(tenant, source, items, inline=True)[0].status.error_code
+    red = {"key": "$name", "op": "contains", "value": "red"}
+    for scope, expected in [(None, names[::3]), (red, names[3::6])]:
+        api = api_for(tenant, scope_filter=scope)
+        for query in ({"status": "failed"}, {"error": cause, "source": "docs"}):
+            assert [each["name"] for each in every(api, DOCUMENTS, limit=2, **query)] == expected
+
+
 @pytest.mark.parametrize(
     "query", ["stauts=failed", "status=done", "status=", "source=a&source=b", "limit=0", "cursor=x"]
 )
