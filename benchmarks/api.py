@@ -184,6 +184,7 @@ def main() -> None:
     sizes = {"usual": options.documents, "large": options.documents * 10}
     with harness.site(options.cache, postgres=options.postgres) as home:
         os.environ.update(WEB_CONCURRENCY="1", SLUICE_FOLDER_ROOTS=f"{home}/{{tenant}}")
+        os.environ["SLUICE_SETTINGS"] = '{"CATCH_UP_SECONDS": 600}'  # the first round may rebuild
         from django.db import connection
 
         from sluice.ingestion.api.openapi import description
