@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import F, QuerySet
@@ -21,6 +21,9 @@ from sluice.ingestion.writing import Write
 MAX_BATCH = 500
 # What a document costs whatever its size, as the bytes that cost as much
 OVERHEAD_BYTES = 500
+ANY_TIME = (datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC))
+
+Leasable = TypeVar("Leasable", IndexingStatus, Sync)
 
 
 @dataclass(kw_only=True)
@@ -40,6 +43,11 @@ class Batch:
     @property
     def deadline(self) -> float:
         return self.began + conf().SLICE_SECONDS
+
+
+def leased(model: type[Leasable]) -> QuerySet[Leasable]:
+    # A range: until it has statistics, PostgreSQL takes `IS NOT NULL` to be true of most rows.
+    return model.objects.filter(lease_until__range=ANY_TIME)
 
 
 def due(**chosen: Any) -> QuerySet[IndexingStatus]:
@@ -72,14 +80,14 @@ def _line(length: int) -> Callable[[int], list[Any]]:
 _next_sync = prepared(lambda now, id_: due_syncs(now, tenant=id_).order_by("due_at")[:1])
 
 
-def _leased(token: str) -> QuerySet[Document]:
+def _held(token: str) -> QuerySet[Document]:
     documents = Document.objects.select_related("status", "pending")
-    return documents.filter(status__lease_until__isnull=False, status__token=token)
+    return documents.filter(status__lease_until__range=ANY_TIME, status__token=token)
 
 
 _TO_WORK_ON = {
-    State.PARSING: prepared(_leased),
-    State.INDEXING: prepared(lambda token: _leased(token).defer("pending__text")),
+    State.PARSING: prepared(_held),
+    State.INDEXING: prepared(lambda token: _held(token).defer("pending__text")),
 }
 
 

@@ -16,7 +16,7 @@ from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import ProcessingError
 from sluice.ingestion.models import RUNNING, IndexingStatus, State, Sync
 from sluice.ingestion.queue import states
-from sluice.ingestion.queue.batches import Batch, lease_end
+from sluice.ingestion.queue.batches import ANY_TIME, Batch, lease_end, leased
 from sluice.ingestion.queue.outcomes import Outcomes
 from sluice.ingestion.writing import Write
 
@@ -65,7 +65,7 @@ def release(batch: Batch) -> None:
 def _held(batch: Batch) -> QuerySet[Any]:
     """The batch's rows, locked. Waiting for one that is locked already could be a deadlock."""
     model: Any = Sync if batch.sync else IndexingStatus
-    held = model.objects.filter(lease_until__isnull=False, token=batch.token)
+    held = leased(model).filter(token=batch.token)
     ids = list(held.select_for_update(skip_locked=True).values_list("pk", flat=True))
     found: QuerySet[Any] = model.objects.filter(pk__in=ids)
     return found
@@ -73,7 +73,7 @@ def _held(batch: Batch) -> QuerySet[Any]:
 
 def expire(write: Write) -> None:
     """A document that ran alone pays a try. Those of a batch run singly, to find the culprit."""
-    ended = IndexingStatus.objects.filter(lease_until__lt=write.now)
+    ended = IndexingStatus.objects.filter(lease_until__range=(ANY_TIME[0], write.now))
     statuses = list(rows.only_of(write.tenant, ended).select_for_update())
     sizes = Counter(status.token for status in statuses)
     outcomes = Outcomes(write)

@@ -14,7 +14,7 @@ from sluice.ingestion.models import RUNNING, Document, IndexingStatus, Passage, 
 from sluice.ingestion.plans import check_quota
 from sluice.ingestion.prepared import prepared
 from sluice.ingestion.queue import states
-from sluice.ingestion.queue.batches import OVERHEAD_BYTES, Batch
+from sluice.ingestion.queue.batches import OVERHEAD_BYTES, Batch, leased
 from sluice.ingestion.queue.outcomes import Outcomes
 from sluice.ingestion.queue.pipeline import Work
 from sluice.ingestion.rules import rules
@@ -27,16 +27,16 @@ MAX_FRONT_MATTER_KEYS = 200
 
 
 @prepared
-def _leased(token: str) -> QuerySet[IndexingStatus, tuple[UUID, str, int]]:
-    leased = IndexingStatus.objects.filter(lease_until__isnull=False, token=token)
-    return leased.values_list("pk", "state", "document__passage_count")
+def _under(token: str) -> QuerySet[IndexingStatus, tuple[UUID, str, int]]:
+    statuses = leased(IndexingStatus).filter(token=token)
+    return statuses.values_list("pk", "state", "document__passage_count")
 
 
 def settle(write: Write, batch: Batch, done: list[Work], outcomes: Outcomes) -> None:
     """Only documents that the batch's token still holds are touched."""
-    leased = _leased(batch.token)
-    held = {id_: passages for id_, state, passages in leased if state in RUNNING}
-    if revoked := [id_ for id_, _, _ in leased if id_ not in held]:
+    found = _under(batch.token)
+    held = {id_: passages for id_, state, passages in found if state in RUNNING}
+    if revoked := [id_ for id_, _, _ in found if id_ not in held]:
         IndexingStatus.objects.filter(pk__in=revoked).update(token="", lease_until=None)
     documents = [document for document in batch.documents if document.pk in held]
     for document in documents:

@@ -20,7 +20,7 @@ from sluice.ingestion.errors import NotFound
 from sluice.ingestion.models import RUNNING, IndexingStatus, Ledger, State, Sync
 from sluice.ingestion.plans import plan_of
 from sluice.ingestion.prepared import prepared
-from sluice.ingestion.queue.batches import Batch, due, due_syncs, take
+from sluice.ingestion.queue.batches import Batch, due, due_syncs, leased, take
 from sluice.ingestion.writing import Busy, Write, writing
 
 PATIENCE_SECONDS = 0.25
@@ -98,11 +98,8 @@ def _first_in_line(length: int) -> Callable[[str, datetime], list[Ledger]]:
 
 @prepared
 def _leases() -> QuerySet[Any, tuple[int, str]]:
-    documents, syncs = (
-        model.objects.filter(lease_until__isnull=False).values_list("tenant", "token")
-        for model in (IndexingStatus, Sync)
-    )
-    return documents.union(syncs)
+    documents = leased(IndexingStatus).values_list("tenant", "token")
+    return documents.union(leased(Sync).values_list("tenant", "token"))
 
 
 def _slots() -> Counter[int]:

@@ -15,6 +15,7 @@ from sluice.ingestion.errors import NotFound
 from sluice.ingestion.models import IndexingStatus, Ledger, Sync
 from sluice.ingestion.plans import default_plan
 from sluice.ingestion.queue import broker, leases, scheduler
+from sluice.ingestion.queue.batches import ANY_TIME
 from sluice.ingestion.writing import Busy, writing
 
 logger = logging.getLogger("sluice.queue")
@@ -44,8 +45,8 @@ def recover() -> None:
     queue = Coalesce("tenant__plan__queue", Value(default_plan().queue))
     statuses, ledgers = IndexingStatus.objects, Ledger.objects
     tenants = {
-        *statuses.filter(lease_until__lt=now).values_list("tenant", flat=True),
-        *statuses.filter(not_before__lte=now).values_list("tenant", flat=True),
+        *statuses.filter(lease_until__range=(ANY_TIME[0], now)).values_list("tenant", flat=True),
+        *statuses.filter(not_before__range=(ANY_TIME[0], now)).values_list("tenant", flat=True),
         *Sync.objects.filter(lease_until__lt=now).values_list("tenant", flat=True),
         *Sync.objects.filter(due_at__lte=now)
         .exclude(tenant__ledger__active=True)
