@@ -25,6 +25,7 @@ BACKENDS = {
     "openai": "sluice.ingestion.embedding.openai.OpenAIEmbedder",
 }
 STORED_AS = "<f2"
+MAX_NAME = 200
 MAX_CONTEXT = 300
 EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
@@ -37,7 +38,9 @@ def get_embedder() -> Embedder | None:
     try:
         backend = import_string(BACKENDS.get(setting["BACKEND"], setting["BACKEND"]))
         embedder: Embedder = backend(**setting.get("OPTIONS", {}))
-    except (ImportError, KeyError, TypeError) as error:
+        if not isinstance(embedder, Embedder) or not 0 < len(embedder.name) <= MAX_NAME:
+            raise TypeError(f"expected an Embedder with a name of 1 to {MAX_NAME} characters")
+    except (AttributeError, ImportError, KeyError, TypeError, ValueError) as error:
         raise ImproperlyConfigured(
             "SLUICE['EMBEDDER'] must be None or {'BACKEND': 'onnx', 'openai' or the dotted path of "
             f"an Embedder, 'OPTIONS': its arguments}}: {error}"

@@ -1,7 +1,5 @@
 """Models differ in the cosines that they give: 0.7 is an answer for one and noise for another."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from sluice.ingestion.embedding.base import Embedder
@@ -32,11 +30,14 @@ SAMPLES = {
 LEAST_SPREAD = 0.05
 
 
-@lru_cache(maxsize=4)
 def similarities(embedder: Embedder) -> tuple[float, float]:
     """The usual cosine of a question with an unrelated passage, and with one that answers it."""
-    if embedder.similarities:
-        return embedder.similarities
+    if embedder.similarities is None:
+        embedder.similarities = _measure(embedder)
+    return embedder.similarities
+
+
+def _measure(embedder: Embedder) -> tuple[float, float]:
     questions = unit([embedder.embed_query(question) for question in SAMPLES])
     passages = unit([embedder.embed([passage])[0] for passage in SAMPLES.values()])
     cosines = questions @ passages.T

@@ -28,6 +28,8 @@ class OnnxEmbedder(Embedder):
         passage_prefix: str = "",
         threads: int = 1,
     ) -> None:
+        if pooling not in ("mean", "cls") or max_tokens < 32:
+            raise ValueError("pooling is 'mean' or 'cls', and max_tokens is 32 at least")
         self.model = str(model)
         self.file = file
         self.pooling = pooling

@@ -60,6 +60,7 @@ class Analyzer:
         self.name = f"{VERSION}-{language}"
         self._stemmer = self._stopper = None
         self._filler: set[str] = set()
+        self._accents_in_endings = language not in (None, "english")
         self._known = _Known(self)
         if language is None:
             return
@@ -111,7 +112,7 @@ class Analyzer:
 
     def _terms_of(self, chunk: str) -> tuple[str, ...]:
         if word := ASCII_WORD.fullmatch(chunk):
-            return (self._stem(word[1]),)
+            return self._stems(word[1])
         return tuple(term for term, _, _ in self._tokens(chunk))
 
     def _tokens(self, text: str) -> Iterator[tuple[str, int, int]]:
@@ -121,16 +122,20 @@ class Analyzer:
                 continue
             words = list(WORD.finditer(text, *run.span()))
             for word in words:
-                if term := self._stem(word[0]):
+                for term in self._stems(word[0]):
                     yield term, *word.span()
             if len(words) > 1 and IDENTIFIER.search(run[0]):
                 yield _plain("-".join(_fold(word[0]) for word in words)), *run.span()
 
-    def _stem(self, word: str) -> str:
+    def _stems(self, word: str) -> tuple[str, ...]:
         if word.isascii() and word.isalnum():
-            word = word.lower()[:MAX_TERM]
-        else:  # accents go first, so that a word typed without them has the same stem
-            word = _plain(ELISION.sub("", SUFFIX.sub("", _fold(word))))
+            return (self._stem(word.lower()[:MAX_TERM]),)
+        word = ELISION.sub("", SUFFIX.sub("", _fold(word)))[:MAX_TERM]
+        # The stem as it would be typed without accents, and that of endings which need theirs
+        stems = self._stem(_plain(word)), _plain(self._stem(word))
+        return tuple(filter(None, dict.fromkeys(stems[: 1 + self._accents_in_endings])))
+
+    def _stem(self, word: str) -> str:
         return self._stemmer.analyze(word)[0] if word and self._stemmer else word
 
     def _is_filler(self, word: str) -> bool:

@@ -27,7 +27,7 @@ class Finder:
     query: PassageQuery
     similarities: tuple[float, float] | None
     min_score: float
-    terms: list[str]  # for passages without a vector, in a search by vector
+    terms: list[str]  # the query's, even in a search by vector
 
     def passages(self, tree: Node, limit: int) -> list[Result]:
         def choose(ranked: list[Scored]) -> list[Scored]:
@@ -92,6 +92,6 @@ class Finder:
     def _read(self, tree: Node, hits: list[Hit]) -> dict[int, Result]:
         return {
             id_: result
-            for id_, result in read_results(self.standing, hits).items()
+            for id_, result in read_results(self.standing, hits, frozenset(self.terms)).items()
             if still_matches(self.view, tree, result.document)
         }

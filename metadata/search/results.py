@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from sluice.ingestion.models import Document, Passage
 from sluice.metadata.loading import read_json, select, table
+from sluice.metadata.search.analysis import get_analyzer
 from sluice.metadata.search.index import Hit
 from sluice.metadata.search.options import Mode
 from sluice.metadata.standing import Standing
 
 
-@dataclass(slots=True)
+@dataclass
 class Result:
     """A passage that was found."""
 
@@ -20,9 +22,14 @@ class Result:
     page: int | None
     headings: list[str]
     document: Document
+    _terms: frozenset[str] = field(repr=False)
     score: float = 0
-    highlights: list[tuple[int, int]] = field(default_factory=list)  # slices of `text`
     others: list["Result"] = field(default_factory=list)  # if grouped, the next best passages
+
+    @cached_property
+    def highlights(self) -> list[tuple[int, int]]:
+        """The slices of `text` that match the query's words."""
+        return get_analyzer().highlights(self.text, self._terms)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +40,9 @@ class Results:
     warnings: list[str]
 
 
-def read_results(standing: Standing, hits: Sequence[Hit]) -> dict[int, Result]:
+def read_results(
+    standing: Standing, hits: Sequence[Hit], terms: frozenset[str]
+) -> dict[int, Result]:
     """Those of the passages that are still published in the tenant, by id."""
     if not hits:
         return {}
@@ -47,5 +56,5 @@ def read_results(standing: Standing, hits: Sequence[Hit]) -> dict[int, Result]:
         document = documents.get(numbers[id_])
         published = document and document.published_id
         if document and published and version in (published.hex, published):  # by database
-            results[id_] = Result(text, ordinal, page, read_json(headings), document)
+            results[id_] = Result(text, ordinal, page, read_json(headings), document, terms)
     return results

@@ -64,8 +64,7 @@ def search(
     view = get_index().view(tenant, standing.head)
     warnings = list(typo_warnings(view, bound))
     vector, model, usual = _embed(query, mode, warnings)
-    analyzer = get_analyzer()
-    terms = analyzer.query_terms(query)
+    terms = get_analyzer().query_terms(query)
     mode = "keyword" if vector is None else mode
     depth = limit * (GROUP if group_by_document else 1) + (HYBRID_DEPTH if mode == "hybrid" else 0)
     asked = PassageQuery(
@@ -77,10 +76,6 @@ def search(
     if mode == "vector" and finder.query.terms:
         mode = "hybrid"
         warnings.append(UNEMBEDDED)
-    marked = frozenset(terms)
-    for best in results:
-        for result in (best, *best.others):
-            result.highlights = analyzer.highlights(result.text, marked)
     return Results(results=results, mode=mode, filter=filter, warnings=warnings)
 
 

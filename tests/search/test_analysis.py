@@ -49,6 +49,19 @@ def test_the_language_chooses_the_stems():
     assert marked("two cats", "cat", Analyzer(None)) == []
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "query"),
+    [
+        ("russian", "красная", "красный"),
+        ("spanish", "informaciones", "información"),
+        ("spanish", "información", "informacion"),
+        ("french", "acheté", "acheter"),
+    ],
+)
+def test_endings_with_accents_are_stemmed(language, text, query):
+    assert marked(text, query, Analyzer(language)) == [text]
+
+
 def test_an_unknown_language_names_the_setting():
     with pytest.raises(ImproperlyConfigured, match="LANGUAGE"):
         Analyzer("klingon")

@@ -113,7 +113,15 @@ def test_a_host_s_class_gets_its_options(sluice_settings):
 
 
 @pytest.mark.parametrize(
-    "setting", [{}, "onnx", {"BACKEND": "onyx"}, {"BACKEND": "onnx", "OPTIONS": {"modle": "x"}}]
+    "setting",
+    [
+        {},
+        "onnx",
+        {"BACKEND": "onyx"},
+        {"BACKEND": "builtins.object"},
+        {"BACKEND": "onnx", "OPTIONS": {"modle": "x"}},
+        {"BACKEND": "onnx", "OPTIONS": {"pooling": "max"}},
+    ],
 )
 def test_a_wrong_setting_is_named(sluice_settings, setting):
     sluice_settings(EMBEDDER=setting)

@@ -235,3 +235,16 @@ def test_bad_options_are_named(tenant, options):
     with pytest.raises(Invalid) as raised:
         sluice.search(tenant, **{"query": "apple"} | options)
     assert [raised.value.path] == list(options)
+
+
+def test_a_server_s_model_embeds_passages_and_queries(
+    tenant, add, sluice_settings, embedding_server
+):
+    options = {"model": "m", "base_url": embedding_server.url, "query_prefix": "q: "}
+    sluice_settings(EMBEDDER={"BACKEND": "openai", "OPTIONS": options})
+    add("cars", "car repairs")
+    add("fruit", "apple harvest")
+    assert names(tenant, "automobile", mode="vector", min_score=0.5) == ["cars"]
+    asked = len(embedding_server.accepted)
+    names(tenant, "harvest")
+    assert embedding_server.accepted[asked:] == ["q: harvest"]
