@@ -48,4 +48,5 @@ def route(pattern: str, view: "type[PublicView] | str", name: str) -> URLPattern
         transaction.non_atomic_requests(alias)(serve)
     vars(serve).update(login_required=False, sluice_endpoint=endpoint)
     regex = RoutePattern(pattern).regex.pattern.replace("0-9a-f", "0-9a-fA-F")  # a UUID's case
+    regex = regex.replace(".+", "(?s:.+)")  # a path may hold a line break
     return re_path(regex + (r"/?\Z" if pattern else r"\Z"), serve, name=name)

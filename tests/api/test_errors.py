@@ -19,7 +19,7 @@ JSON = "application/json"
 @pytest.mark.parametrize(
     "method, address, body, kind, status, code",
     [
-        ("GET", "/api/v1/nothing", "", JSON, 404, "not_found"),
+        ("GET", "/api/v1/no%0Athing", "", JSON, 404, "not_found"),
         ("GET", "/api/v1/documents/12", "", JSON, 404, "not_found"),
         ("PUT", SOURCES, "{}", JSON, 405, "method_not_allowed"),
         ("POST", SOURCES, "code=a", "text/plain", 415, "unsupported_media_type"),
