@@ -1,6 +1,6 @@
 """Reads what a passage index should hold from the database."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 
 from django.db.models import F
 
@@ -12,7 +12,7 @@ from sluice.metadata.search.index import PassageRecord
 NUMBERS_IN_A_QUERY = 500
 
 
-def passage_records(tenant: Tenant, numbers: Collection[int]) -> Iterator[PassageRecord]:
+def passage_records(tenant: Tenant, numbers: Iterable[int]) -> Iterator[PassageRecord]:
     """The published passages of these documents, enabled or not, by document and in order.
 
     A document that is gone or has no published version has none.

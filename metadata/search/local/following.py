@@ -21,6 +21,7 @@ from sluice.metadata import feed
 from sluice.metadata.feed import Behind, Head, Plan, Progress
 from sluice.metadata.indexes.folders import folder_of, locked
 from sluice.metadata.loading import load_documents
+from sluice.metadata.search.index import PassageRecord
 from sluice.metadata.search.local import store
 from sluice.metadata.search.local.memory import get_memory
 from sluice.metadata.search.local.segments import Segment
@@ -101,7 +102,8 @@ def save(tenant: Tenant, until: float | None = None, *, anew: bool = False) -> S
 
 def _steps(tenant: Tenant, plan: Plan) -> Iterator[tuple[Segment, Progress]]:
     """The owed documents in segments of about `STEP` passages. There is always one at least."""
-    owed, records = plan.owed, []
+    owed = plan.owed
+    records: list[PassageRecord] = []
     for number, passages in groupby(passage_records(tenant, owed), lambda record: record.number):
         if len(records) >= STEP:
             done = owed.rank(number) - 1

@@ -49,7 +49,7 @@ class Neighbours:
             return np.empty(0, np.intp)
         found = self._exact(depth) if self.count <= EXACT_ROWS else self._shortlisted(depth)
         rows, cosines = map(np.concatenate, zip(*found, strict=True))
-        return rows[best(cosines, depth)]  # type: ignore[no-any-return]
+        return rows[best(cosines, depth)]
 
     def cosines(self, rows: Rows) -> Floats:
         """Of these allowed rows, given in order. NaN for one without a vector."""

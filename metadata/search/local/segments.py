@@ -1,7 +1,7 @@
 """A segment holds the passages of some documents. It never changes, in memory or on disk."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from secrets import token_hex
@@ -43,7 +43,7 @@ class Segment:
             yield from vectors
 
     @classmethod
-    def build(cls, numbers: Collection[int], records: Iterable[PassageRecord]) -> Self:
+    def build(cls, numbers: Iterable[int], records: Iterable[PassageRecord]) -> Self:
         """From all the passages that these documents have now."""
         passages = list(records)
         embedded: dict[tuple[str, int], dict[int, bytes]] = defaultdict(dict)

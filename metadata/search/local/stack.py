@@ -51,7 +51,9 @@ class Stack:
     def damping(self) -> Floats:
         """What BM25 adds to a term's count in each row, to divide by."""
         lengths = np.concatenate([segment.lengths for segment in self.segments])
-        return K1 * (1 - B + B * lengths / (float(lengths.mean()) or 1))
+        lengths *= K1 * B / (float(lengths.mean()) or 1)
+        lengths += K1 * (1 - B)
+        return lengths
 
     @cached_property
     def _past_last_number(self) -> int:
