@@ -11,6 +11,7 @@ from sluice.ingestion.errors import Invalid, SluiceError
 from sluice.ingestion.models import Document, Source, Tenant
 from sluice.ingestion.rows import chunks
 from sluice.ingestion.scopes import Scope
+from sluice.ingestion.signals import feed_moved
 from sluice.ingestion.tenants import get_tenant
 from sluice.metadata.edits import Edits
 from sluice.metadata.filtering import still_matches, typo_warnings
@@ -18,6 +19,9 @@ from sluice.metadata.filters.binding import bind
 from sluice.metadata.indexes import get_index
 from sluice.metadata.rules import RULES
 from sluice.metadata.standing import read_standing
+
+# A long update lends the index some time after each stretch, so that filters need not wait for it.
+STRETCH = 20_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,11 @@ def update_documents(
     def edit(document: Document) -> dict[str, Any] | None:
         return edits(document) if chosen.holds(document) else None
 
-    changed = edit_many(chosen.standing.tenant, changing, edit, scope=scope)
+    changed = 0
+    for numbers in chunks(changing, STRETCH):
+        changed += edit_many(chosen.standing.tenant, numbers, edit, scope=scope)
+        if len(numbers) == STRETCH:
+            feed_moved.send_robust(Tenant, tenant=chosen.standing.tenant, by_worker=True)
     return Updated(len(chosen.numbers), changed)
 
 

@@ -55,7 +55,7 @@ def _check_lengths(holder: Mapping[str, Any] | list[Any], room: int) -> None:
         if left < -1:
             why = f"A key has {MAX_KEY:,} characters at most, with those that it is nested in."
             raise _refusal(str(name)[:100], why)
-        if isinstance(value, dict | list):
+        if isinstance(value, (dict, list)):
             _check_lengths(value, left)
 
 

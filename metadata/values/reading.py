@@ -4,7 +4,7 @@ A term is text in a lane of a key. Terms compare by code point, numbers and date
 index needs to know nothing about types, folding or splitting.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -114,19 +114,20 @@ def identity(key: str, item: Any, field: Field | None) -> set[Term]:
 
 def read_value(key: str, value: Any, in_list: bool, field: Field | None) -> list[Term]:
     """A value that doesn't fit its field is kept, as text."""
-    if isinstance(value, datetime):
-        return [(Lane.DATE, dates.encode(value))]
-    if is_blank(value):
-        return []
-    if field and field.type != "list":
-        return convert(value, field) or _text(Lane.TEXT, fold(spell(value)))
-    if not isinstance(value, str):
+    if isinstance(value, str):
+        if not value.strip():
+            return []
+        if field is None or field.type == "list":
+            parts = parts_of(key, value, in_list, field)
+            if parts == [value]:
+                return _guess(fold(value))
+            terms = [term for part in parts for term in _guess(fold(part))]
+            return terms and terms + _text(Lane.WRITTEN, fold(value))
+    elif value is None or isinstance(value, datetime):
+        return [(Lane.DATE, dates.encode(value))] if value else []
+    elif field is None or field.type == "list":
         return _typed(value)
-    parts = parts_of(key, value, in_list, field)
-    terms = [term for part in parts for term in _guess(fold(part))]
-    if parts and parts != [value]:
-        terms += _text(Lane.WRITTEN, fold(value))
-    return terms
+    return convert(value, field) or _text(Lane.TEXT, fold(spell(value)))
 
 
 def parts_of(key: str, text: str, in_list: bool, field: Field | None) -> list[str]:
@@ -144,13 +145,15 @@ def convert(value: Scalar, field: Field) -> list[Term]:
         if isinstance(value, str):
             return [(Lane.KEYWORD, value)]
         return [term for term in _typed(value) if term[0] != Lane.TYPED]
+    if field.type == "number" and type(value) in (int, float):
+        return _number(value)
     folded = fold(spell(value))
     if field.type == "text":
         return _text(Lane.TEXT, folded)
     if field.type == "boolean":
         return [(Lane.BOOLEAN, folded)] if folded in ("true", "false") else []
     if field.type == "number":
-        return _number(folded if isinstance(value, str | bool) else value)
+        return _number(folded)
     period = dates.read_date(folded, field.date_order)
     return [(Lane.DATE, period.start), (Lane.WRITTEN, folded)] if period else []
 
@@ -185,17 +188,16 @@ def _number(value: str | int | float) -> list[Term]:
     return [(Lane.NUMBER, numbers.encode(number)), (Lane.NUMERAL, numeral), (Lane.TYPED, numeral)]
 
 
-def _guess(folded: str) -> Iterator[Term]:
+def _guess(folded: str) -> list[Term]:
     if (number := numbers.read_number(folded)) is not None:
         numeral = whole_numeral(folded)
-        yield from ((Lane.NUMBER, numbers.encode(number)), (Lane.NUMERAL, numeral))
-        yield from {(Lane.WRITTEN, folded), (Lane.WRITTEN, numeral)}
-    elif period := dates.read_date(folded):
-        yield from ((Lane.DATE, period.start), (Lane.WRITTEN, folded))
-    elif folded in ("true", "false"):
-        yield from ((Lane.BOOLEAN, folded), (Lane.WRITTEN, folded))
-    elif folded:
-        yield from _text(Lane.TEXT, folded)
+        written = [(Lane.WRITTEN, each) for each in {folded, numeral}]
+        return [(Lane.NUMBER, numbers.encode(number)), (Lane.NUMERAL, numeral), *written]
+    if period := dates.read_date(folded):
+        return [(Lane.DATE, period.start), (Lane.WRITTEN, folded)]
+    if folded in ("true", "false"):
+        return [(Lane.BOOLEAN, folded), (Lane.WRITTEN, folded)]
+    return _text(Lane.TEXT, folded)
 
 
 def _text(lane: Lane, folded: str) -> list[Term]:

@@ -24,7 +24,7 @@ from sluice.metadata.indexes.local.snapshots import BATCH, LocalView, Snapshot
 logger = logging.getLogger("sluice.index")
 # Each process reads this many changed documents for itself, before one of them saves.
 TAIL = 1000
-STEP_SECONDS = 2
+STEP_SECONDS = 1
 
 
 class Held(NamedTuple):
@@ -42,6 +42,7 @@ class Follower:
         # Made in a transaction. It is void once its position has been rolled back.
         self._tentative: Snapshot | None = None
         self._noted: tuple[storage.Stamp, Progress | None] = None, None
+        self._start_at = 0.0
 
     @property
     def size(self) -> int:
@@ -92,14 +93,23 @@ class Follower:
                     self._held = Held(storage.stamp(self.folder), snapshot)
             return snapshot
 
-    def save_in_background(self, delay: float = 0) -> None:
+    def save_in_background(self, pause: float = 0) -> None:
+        """With a `pause`, only once the writes have stopped for that long.
+
+        A busy thread would hold the interpreter while a writer holds the database.
+        """
+        self._start_at = time.monotonic() + pause
+
         def work() -> None:
-            time.sleep(delay)
-            due = not delay or self.is_due(feed.read_head(self.tenant))
-            while due:
+            due = not pause
+            while True:
+                while (left := self._start_at - time.monotonic()) > 0:
+                    time.sleep(left)
+                if not (due or self.is_due(feed.read_head(self.tenant))):
+                    return
                 with suppress(Behind):  # in steps, so that little is lost if the process ends
                     self.save(time.monotonic() + STEP_SECONDS)
-                    due = self.is_due(feed.read_head(self.tenant))
+                    due = False
 
         feed.in_background(self.folder, work)
 
