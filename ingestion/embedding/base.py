@@ -36,6 +36,10 @@ class Embedder(ABC):
         vector: Floats = self.embed([text])[0]
         return vector
 
+    def understands(self, query: str) -> bool:
+        """If not, its cosines would be noise, and the search is by keyword."""
+        return True
+
     def warm(self) -> None:  # noqa: B027 - optional
         """Get ready ahead of the first passage."""
 

@@ -1,5 +1,6 @@
 """A sentence-embedding model that runs in this process."""
 
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -12,6 +13,9 @@ from sluice.ingestion.errors import ProcessingError
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # A download can take long to fail, and each search would wait for one.
 RETRY_SECONDS = 30
+LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
+LATIN_LETTER = re.compile(f"[{LATIN}]")
+OTHER_LETTER = re.compile(rf"[^\W\d_{LATIN}]")
 
 
 class OnnxEmbedder(Embedder):
@@ -51,6 +55,11 @@ class OnnxEmbedder(Embedder):
 
     def embed_query(self, text: str) -> Floats:
         return self._embed(self.query_prefix, text)
+
+    def understands(self, query: str) -> bool:
+        # To the default model, all text in another script looks alike. Bytes weigh an ideograph.
+        other = "".join(OTHER_LETTER.findall(query)).encode()
+        return self.model != DEFAULT_MODEL or len(other) <= len(LATIN_LETTER.findall(query))
 
     def warm(self) -> None:
         self._load()

@@ -26,7 +26,6 @@ ENABLED = bind({}, {"key": "$enabled", "op": "=", "value": True}).tree
 # The best passage by both signals together may be some way down in each.
 HYBRID_DEPTH = 40
 
-NO_EMBEDDER = "This search was by keyword only, as SLUICE['EMBEDDER'] is None."
 UNEMBEDDED = "Keywords were used too, as some passages have no vector of the present model yet."
 
 
@@ -83,15 +82,18 @@ def _embed(
     query: str, mode: Mode, warnings: list[str]
 ) -> tuple["Floats | None", str, tuple[float, float] | None]:
     """The query's vector, and the name and usual similarities of its model."""
-    if mode != "keyword" and (embedder := get_embedder()):
+    if mode == "keyword":
+        return None, "", None
+    if (embedder := get_embedder()) is None:
+        why = "SLUICE['EMBEDDER'] is None."
+    elif not embedder.understands(query):
+        why = "The model in SLUICE['EMBEDDER'] doesn't know the query's language."
+    else:
         try:
             return unit(embedder.embed_query(query)), embedder.name, similarities(embedder)
         except ProcessingError as error:
+            why = error.message
             if mode == "vector":
-                raise Unavailable(
-                    error.message, code=error.code, retry_after=error.retry_after
-                ) from error
-            warnings.append(f"This search was by keyword only. {error.message}")
-    elif mode != "keyword":
-        warnings.append(NO_EMBEDDER)
+                raise Unavailable(why, code=error.code, retry_after=error.retry_after) from error
+    warnings.append(f"This search was by keyword only. {why}")
     return None, "", None

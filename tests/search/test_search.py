@@ -181,6 +181,16 @@ def test_hybrid_search_keeps_an_identifier_first(tenant, onnx, add):
     assert names(tenant, "INV-2024-017", min_score=0.5)[0] == "17"
 
 
+def test_the_english_model_is_not_asked_about_another_script(tenant, onnx, add):
+    add("leave", "员工每年有十五天带薪年假。")
+    add("refunds", "顾客可以在三十天内退货。")
+    assert names(tenant, "带薪年假", min_score=0.5) == ["leave"]
+    found = sluice.search(tenant, "蒙古国的首都是哪里", min_score=0.5)
+    assert (found.results, found.mode) == ([], "keyword")
+    assert "language" in found.warnings[0]
+    assert sluice.search(tenant, "TGF-β").mode == "hybrid"
+
+
 def test_a_score_does_not_depend_on_the_other_results(tenant, embedder, handbook):
     handbook()
     *_, last = sluice.search(tenant, "days of leave", limit=4).results
