@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import random
 import subprocess
 import sys
@@ -92,10 +93,17 @@ def imports(inputs: list[tuple[str, Path]]) -> Iterator[list[str]]:
 
     for number, (label, path) in enumerate(inputs):
         tenant = create_tenant(f"import-{number}")
+        before = sum(os.times()[2:4])
         first, peak = command("sluice_import", tenant, "docs", path)
+        busy = sum(os.times()[2:4]) - before
         again, _ = command("sluice_import", tenant, "docs", path)
         rows = tenant.documents.count()
-        yield [label, f"{rows:,}", f"{rows / first:,.0f}", f"{rows / again:,.0f}", peak]
+        yield [
+            label,
+            f"{rows:,}",
+            *(f"{rows / spent:,.0f}" for spent in (first, busy, again)),
+            peak,
+        ]
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -158,7 +166,7 @@ def main() -> None:
         real = [harness.SHARED_DATA / name for name in ("goodbooks.csv", "peps.jsonl.gz")]
         inputs += [(path.name, path) for path in real if path.exists()]
         print(harness.hardware())
-        header = ["Input", "Rows", "Rows a second", "The same again", "Peak memory"]
+        header = ["Input", "Rows", "Rows a second", "A CPU second", "The same again", "Peak memory"]
         if options.part != "others":
             harness.print_table(header, imports(inputs))
         if options.part != "imports":

@@ -13,6 +13,7 @@ from sluice.ingestion.importing.layouts import DATE_ORDERS, DECIMAL_MARKS, TYPES
 
 class Command(BaseCommand):
     help = "Imports a file, a folder, or the rows of a CSV, XLSX or JSON Lines file."
+    requires_system_checks = ["sluice"]  # the others load the whole site
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("tenant")
