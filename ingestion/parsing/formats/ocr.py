@@ -49,7 +49,8 @@ def read_scans(
     """The text of as many pages as the time limit allows. A warning names the others."""
     texts: dict[int, str] = {}
     advice = f"Install the OCR extra, {failures.OCR_EXTRA}, and re-index."
-    if is_installed():
+    if numbers and is_installed():
+        _engine()  # loading it must not count as a page's time
         advice = "OCR ran out of time. Split the file, or raise PARSE_SECONDS and re-index."
         slowest = 0.0
         for number in numbers:
