@@ -4,7 +4,12 @@ from rest_framework.test import APIClient
 from project.home import CHECKOUT
 from sluice.ingestion.models import Source, Tenant
 
-pytest_plugins = ["tests.fixtures.servers", "tests.fixtures.processes", "tests.engines.servers"]
+pytest_plugins = [
+    "tests.fixtures.servers",
+    "tests.fixtures.processes",
+    "tests.fixtures.staff",
+    "tests.engines.servers",
+]
 
 
 @pytest.fixture

@@ -41,6 +41,7 @@ def extend_schema(**description: Any) -> Callable[[Handler], Handler]:
     """Takes the arguments of drf-spectacular's decorator, which `openapi` applies later.
 
     Applied here, it would bind the method to the host's `DEFAULT_SCHEMA_CLASS`.
+    `also_accepts` is the JSON Schema of a body that no serializer describes.
     """
 
     def note(handler: Handler) -> Handler:

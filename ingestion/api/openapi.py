@@ -149,6 +149,7 @@ def _operation(
         return None
     noted = getattr(view, method).description
     noted = noted | {"responses": _responses(view, method, noted.get("responses", {}))}
+    other = noted.pop("also_accepts", None)
 
     def handler() -> None: ...
 
@@ -159,8 +160,14 @@ def _operation(
     operation: dict[str, Any] | None = schema.get_operation(
         path, endpoint.pattern, "^/", method, registry
     )
-    if operation and (example := EXAMPLES.get(operation["operationId"])) is not None:
-        operation["requestBody"]["content"]["application/json"]["example"] = example
+    if operation and "requestBody" in operation:
+        body = operation["requestBody"]
+        as_json = body["content"]["application/json"]
+        if example := EXAMPLES.get(operation["operationId"]):
+            as_json["example"] = example
+        if other:
+            as_json["schema"] = {"anyOf": [as_json["schema"], other]}
+            body["required"] = other.get("maxProperties") != 0  # no body reads as `{}`
     return operation
 
 

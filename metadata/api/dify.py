@@ -59,6 +59,7 @@ class RetrievalView(TenantView):
         summary="Search as an external knowledge base of Dify",
         tags=["search"],
         request=RetrievalSerializer,
+        also_accepts={"type": "object", "maxProperties": 0, "title": "Dify's trial of the key"},
         responses={200: RecordsSerializer},
     )
     def post(self, request: Request) -> Response:

@@ -1,6 +1,5 @@
 import pytest
-from django.contrib.auth.models import Permission, User
-from django.test import Client
+from django.contrib.auth.models import User
 from django.utils import timezone
 
 from sluice.ingestion.models import Activity, Member, Source, SyncItem
@@ -9,27 +8,6 @@ from sluice.ingestion.syncing import set_sync
 from sluice.ingestion.tenants import create_key
 
 ADMIN = "/admin/sluice_ingestion"
-
-
-@pytest.fixture
-def staff(db):
-    """Makes a logged-in client: `staff({tenant: "viewer"}, "view_all_tenants")`."""
-
-    def client(roles, *permissions):
-        user = User.objects.create(username=f"staff{User.objects.count()}", is_staff=True)
-        user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
-        for tenant, role in roles.items():
-            Member.objects.create(tenant=tenant, user=user, role=role)
-        made = Client()
-        made.force_login(user)
-        return made
-
-    return client
-
-
-@pytest.fixture
-def operator(staff, tenant):
-    return staff({tenant: "operator"})
 
 
 @pytest.fixture

@@ -68,10 +68,12 @@ def test_a_page_left_open_undoes_nothing(operator, tenant, document):
 
 
 @pytest.mark.parametrize("model", ["document", "indexingstatus"])
-def test_an_action_skips_what_it_may_not_touch(staff, tenant, outsider, source, document, model):
+def test_an_action_skips_what_it_may_not_touch(
+    staff_client, tenant, outsider, source, document, model
+):
     failed = submit(tenant, source, name="empty.txt", file=b" ", inline=True)
     fill(outsider, "theirs")
-    client = staff({tenant: "operator", outsider: "viewer"})
+    client = staff_client({tenant: "operator", outsider: "viewer"})
     page = act(client, model, "retry", *Document.objects.all())
     assert "Retried: 1." in page.text
     assert "3 were skipped." in page.text
@@ -79,8 +81,11 @@ def test_an_action_skips_what_it_may_not_touch(staff, tenant, outsider, source, 
     assert logged() == [(failed.name, "Retried.")]
 
 
-def test_a_viewer_can_change_nothing(staff, tenant, outsider, source, document):
-    viewer, mixed = staff({tenant: "viewer"}), staff({tenant: "viewer", outsider: "operator"})
+def test_a_viewer_can_change_nothing(staff_client, tenant, outsider, source, document):
+    viewer, mixed = (
+        staff_client({tenant: "viewer"}),
+        staff_client({tenant: "viewer", outsider: "operator"}),
+    )
     for client in (viewer, mixed):
         for model, row in [("document", document), ("source", source), ("tenant", tenant)]:
             for view in ("change", "delete"):
@@ -132,7 +137,7 @@ def test_an_operator_makes_and_changes_a_source(operator, tenant):
     assert Source.objects.values_list("code", "chunk_size").get() == ("faq", 300)
 
 
-def test_fields_are_declared_on_the_sources_page(operator, staff, document):
+def test_fields_are_declared_on_the_sources_page(operator, staff_client, document):
     address = f"{ADMIN}/source/{document.source_id}/change/"
     assert list(errors(operator.post(address, CHUNKS | {"schema": '[{"key": "a"}, 1]'}))) == [
         "schema"
@@ -140,8 +145,8 @@ def test_fields_are_declared_on_the_sources_page(operator, staff, document):
     declared = CHUNKS | {"schema": '[{"key": "a", "type": "date"}]'}
     assert "fit these fields: 1" in operator.post(address, declared, follow=True).text
     operator.post(address, CHUNKS)
-    assert "&quot;date&quot;" in staff({document.tenant: "viewer"}).get(address).text
-    assert "&quot;date&quot;" not in staff({}, "view_all_tenants").get(address).text
+    assert "&quot;date&quot;" in staff_client({document.tenant: "viewer"}).get(address).text
+    assert "&quot;date&quot;" not in staff_client({}, "view_all_tenants").get(address).text
     operator.post(address, CHUNKS | {"schema": ""})
     assert Source.objects.get().fields == []
 

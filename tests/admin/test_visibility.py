@@ -73,15 +73,15 @@ def test_autocomplete_offers_only_the_users_tenants(operator, outsider):
     assert [each["text"] for each in found] == ["acme"]
 
 
-def test_staff_of_no_tenant_see_nothing_whatever_their_model_permissions(staff, filled):
-    client = staff({}, "view_document", "change_tenant", "view_trash")
+def test_staff_of_no_tenant_see_nothing_whatever_their_model_permissions(staff_client, filled):
+    client = staff_client({}, "view_document", "change_tenant", "view_trash")
     assert "sluice_ingestion" not in client.get("/admin/").text
     assert {client.get(address(model)).status_code for model in MODELS} == {403}
 
 
 @pytest.mark.parametrize("reads", [False, True])
-def test_support_staff_see_every_tenant_and_content_only_by_permission(staff, filled, reads):
-    client = staff({}, "view_all_tenants", *["read_content"] * reads)
+def test_support_staff_see_every_tenant_and_content_only_by_permission(staff_client, filled, reads):
+    client = staff_client({}, "view_all_tenants", *["read_content"] * reads)
     shown = {
         model._meta.model_name: client.get(address(model)).text
         + "".join(client.get(address(model, row.pk, "change")).text for row in model.objects.all())

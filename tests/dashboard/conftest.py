@@ -1,32 +1,8 @@
 import pytest
 from django.conf import settings
-from django.contrib.auth.models import Permission, User
-from django.test import Client
 
-from sluice.ingestion.models import Member, Source
+from sluice.ingestion.models import Source
 from tests.dashboard.records import failed
-
-
-@pytest.fixture
-def staff_client(db):
-    """Makes a logged-in client: `staff_client({tenant: "viewer"}, "view_all_tenants")`."""
-
-    def client(roles=None, *permissions, **fields):
-        name = f"staff{User.objects.count()}"
-        user = User.objects.create(username=name, **{"is_staff": True} | fields)
-        for tenant, role in (roles or {}).items():
-            Member.objects.create(tenant=tenant, user=user, role=role)
-        user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
-        logged_in = Client()
-        logged_in.force_login(user)
-        return logged_in
-
-    return client
-
-
-@pytest.fixture
-def operator(staff_client, tenant):
-    return staff_client({tenant: "operator"})
 
 
 @pytest.fixture

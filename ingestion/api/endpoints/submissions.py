@@ -86,6 +86,7 @@ class SubmissionView(TenantView):
             "application/json": _one_of("Texts", NewTextSerializer, NewTextSerializer(many=True)),
             "multipart/form-data": NewFileSerializer,
         },
+        also_accepts={"type": "array", "title": "With `partial`, a list that has bad items"},
         responses={202: _one_of("Submission", SubmittedSerializer, SubmittedListSerializer)},
     )
     def post(self, request: Request, code: str) -> Response:
