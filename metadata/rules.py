@@ -44,7 +44,7 @@ class Rules:
     def numbers(self, tenant: Tenant, scope: Scope) -> Collection[int]:
         standing = read_standing(tenant)
         tree = bind_scope(standing.declared, scope)
-        return get_index().view(tenant, standing.head).numbers(tree)
+        return get_index().view(tenant, standing.head).numbers(tree).to_array()
 
 
 def _check_lengths(holder: Mapping[str, Any] | list[Any], room: int) -> None:

@@ -28,7 +28,7 @@ def evaluate(node: Node, reading: Reading) -> bool:
         return not node.terms.isdisjoint(terms)
     if isinstance(node, Holds):
         test = {"anywhere": str.__contains__, "start": str.startswith, "end": str.endswith}
-        return any(test[node.where](term, node.text) for term in terms)  # type: ignore[operator]
+        return any(test[node.where](term, node.text) for term in terms)
     return any(
         (low is None or low <= term) and (high is None or term < high)
         for term in terms

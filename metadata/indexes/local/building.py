@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, chain, compress
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ LARGEST = 96 * 1024 * 1024
 
 def build(records: Sequence[Record]) -> Part:
     # Most values repeat, so each is read once. Its class tells true from 1.
-    holders: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    holders: dict[tuple[str, Any, bool, str, type], list[int]] = defaultdict(list)
     for at, (document, code, _) in enumerate(records):
         for key, value, in_list in values_of(document, code):
             holders[key, value, in_list, code, value.__class__].append(at)
@@ -39,7 +40,9 @@ def pack(
     numbers: Sequence[int], columns: Mapping[tuple[str, str], Mapping[str, Collection[int]]]
 ) -> Part:
     """Each key and lane has terms, and each term the places of its documents in `numbers`."""
-    names, first_terms, terms, postings = [], [0], [], []
+    names, first_terms = [], [0]
+    terms: list[bytes] = []
+    postings: list[Collection[int]] = []
     for name in sorted(columns):
         column = columns[name]
         ordered = sorted(column)

@@ -66,7 +66,7 @@ class LocalIndex(Index):
     def tidy(self, tenant: Tenant) -> None:
         head = feed.read_head(tenant)
         saved = storage.read_progress(folders.folder_of("documents", tenant.uuid))
-        if not head.documents or (saved and saved != feed.Progress(head.position)):
+        if not head.documents or saved != feed.Progress(head.position):
             with suppress(Behind):
                 Follower(tenant).save(time.monotonic() + WORKER_SECONDS, patience=0)
 

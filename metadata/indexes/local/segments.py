@@ -113,7 +113,8 @@ class Segment:
         starts = self.starts[chosen].astype(np.intp)
         sizes = self.starts[chosen + 1] - starts
         ends = sizes.cumsum()
-        return self.postings[np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1])]
+        places: Array = np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1])
+        return self.postings[places]
 
     def _columns(self, prefix: bytes) -> tuple[int, int]:
         low = self.names.seek(prefix, 0, len(self.names))
