@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from sluice.ingestion.api.base import TenantView, extend_schema
+from sluice.ingestion.api.faults import ErrorSerializer
 from sluice.ingestion.api.strict import StrictSerializer, TextField
 from sluice.metadata.api.filters import FilterField
 from sluice.metadata.search import search
@@ -81,7 +83,10 @@ class SearchView(TenantView):
         summary="Search passages",
         tags=["search"],
         request=SearchSerializer,
-        responses={200: ResultsSerializer},
+        responses={
+            200: ResultsSerializer,
+            502: OpenApiResponse(ErrorSerializer, "The model wrote no usable filter."),
+        },
     )
     def post(self, request: Request) -> Response:
         found = search(self.tenant, scope=self.scope, **SearchSerializer.read(request.data))
