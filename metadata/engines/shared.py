@@ -31,6 +31,7 @@ TRUST_SECONDS = 2  # then the engine is asked again, in case it was restored fro
 WORKER_SECONDS = 1
 REST_SECONDS = 10  # of a worker, after the engine failed it
 MAX_REMEMBERED = 10_000
+MAX_KNOWN_KEYS = 100
 MAX_OVERLAID = 200  # a transaction that is owed more waits for the committed part
 
 
@@ -38,6 +39,7 @@ class Seen(NamedTuple):
     copy: str
     position: Position
     until: float
+    present: set[tuple[str, Node]]  # keys that are known to have a value, and among which documents
 
 
 class SharedIndex(Index):
@@ -106,6 +108,11 @@ class SharedIndex(Index):
             self._show(tenant, kind, copy, saved)
         return copy, Plan(saved.position)
 
+    def known_present(self, tenant: Tenant, position: Position) -> set[tuple[str, Node]]:
+        seen = self._seen.get((tenant.uuid, "documents"))
+        is_usable = seen and seen.position == position and len(seen.present) < MAX_KNOWN_KEYS
+        return seen.present if seen and is_usable else set()
+
     def asking(self, tenant: Tenant, kind: Kind, ask: Callable[[], T]) -> T:
         """Asks once more if another host has replaced the copy."""
         try:
@@ -142,7 +149,7 @@ class SharedIndex(Index):
             self._seen.clear()
         if not saved.owed:
             until = time.monotonic() + TRUST_SECONDS
-            self._seen[tenant.uuid, kind] = Seen(copy, saved.position, until)
+            self._seen[tenant.uuid, kind] = Seen(copy, saved.position, until, set())
 
     def _push(self, tenant: Tenant, head: Head, until: float | None) -> None:
         for kind in self.store.kinds:
@@ -187,6 +194,7 @@ class Renewing(View):
     def __init__(self, index: SharedIndex, tenant: Tenant, head: Head) -> None:
         self._index, self._tenant = index, tenant
         self._head: Head | None = head
+        self._asked_for = head.position
         self._view: View | None = None
         self.position = self._ask(lambda view: view.position)
 
@@ -200,7 +208,12 @@ class Renewing(View):
         return self._ask(lambda view: view.keys(tree))
 
     def present(self, keys: Collection[str], tree: Node) -> Collection[str]:
-        return self._ask(lambda view: view.present(keys, tree))
+        """Nearly every filter asks this, so an answer is kept until the feed moves."""
+        known = self._index.known_present(self._tenant, self._asked_for)
+        if unknown := [key for key in keys if (key, tree) not in known]:
+            found = self._ask(lambda view: view.present(unknown, tree))
+            known.update((key, tree) for key in found)
+        return [key for key in keys if (key, tree) in known]
 
     def _ask(self, question: Callable[[View], T]) -> T:
         def ask() -> T:

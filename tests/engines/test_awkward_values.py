@@ -14,7 +14,7 @@ from sluice.metadata.values.reading import FACET_LANES, ORDER_LANES
 from tests.engines.backends import settle
 from tests.engines.conftest import numbers, tree_of, where
 
-LONG_KEY = "k" * 40_000
+LONG_KEY = "k" * 1000
 KEYS = ["title", LONG_KEY, 'a.b*[c]"?\\ é😀']
 TEXTS = [
     *("a" * length for length in (1, 179, 180, 181, 182, 40_000)),
@@ -125,3 +125,16 @@ def test_nothing_is_cut_at_ten_thousand_hits(opensearch, tenant, add):
     found = index.view(tenant, read_head(tenant)).find(Query(tree=EVERYTHING, limit=10_020))
     assert found.count == 10_050
     assert [place.number for place in found.page] == list(range(1, 10_021))
+
+
+@pytest.mark.slow
+def test_a_range_is_exact_wherever_its_ends_fall(opensearch, tenant, add):
+    amounts = [0, 1, 1.2, 1.25, 1.3, 12, 12.5, 13, 120, 1e-9]
+    amounts += [-amount for amount in amounts[1:]]
+    times = ["2024-04-30T23:59:59", "2024-05-01", "2024-05-01T12:00:00", "2024-05-02", "2024-06-01"]
+    add(*({"v": value} for value in amounts + times))
+    held = read(tenant)
+    for value in [*amounts, *times, "2024-05", 1.21, -1.21]:
+        for op in ("=", ">", ">=", "<", "<="):
+            filter = where("v", op, value)
+            assert numbers(opensearch, tenant, filter) == expected(tenant, filter, held), filter

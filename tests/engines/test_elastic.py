@@ -107,11 +107,14 @@ def test_one_refused_item_of_a_bulk_request_is_not_taken_for_written(
 
     add({})
     settle()
-    values_of = store.values_of
+    laid_out = store.laid_out
     with monkeypatch.context() as patch:
-        unmapped = {"unmapped": "x"}
-        patch.setattr(store, "values_of", lambda r: unmapped if ("bad", "d") in r else values_of(r))
-        add({}, {"bad": "x"}, {})
+        patch.setattr(
+            store,
+            "laid_out",
+            lambda records: [(n, {"unmapped": "x"} if n == 3 else v) for n, v in laid_out(records)],
+        )
+        add({}, {}, {})
         with pytest.raises(Unavailable):
             numbers(opensearch, tenant)
         settle()

@@ -51,6 +51,10 @@ class Cluster:
             raise unreachable("gave only part of an answer")
         return reply
 
+    def finds_any(self, copy: str, query: Json) -> bool:
+        body = {"query": query, "size": 0, "terminate_after": 1, "track_total_hits": True}
+        return bool(self.search(copy, body)["hits"]["total"]["value"])
+
     def hits(self, copy: str, body: Json, size: int | None = None) -> Iterator[Json]:
         """Past the engine's limit of 10,000. The body's `sort` must have no ties."""
         while size is None or size > 0:

@@ -11,13 +11,13 @@ start and a hash, in its lane's capital letter, and kept whole in a field that s
 import base64
 import hashlib
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
 from sluice.metadata.indexes.base import reading_version
 from sluice.metadata.values.fields import BUILT_IN
-from sluice.metadata.values.reading import FACET_LANES, ORDER_LANES, Lane, Reading, present_keys
+from sluice.metadata.values.reading import FACET_LANES, ORDER_LANES, Lane, Reading, parents_of
 
 # In characters of up to 4 bytes. Together they stay under the 1,000 states that Lucene 9 allows
 # the automaton of a range or a prefix.
@@ -32,10 +32,16 @@ OTHER_LANES = "other"
 MARKS = "marks"
 WHOLE = "whole"
 KEY_LANE = "_"  # in WHOLE: the long key that a hash stands for
+# A range walks every term in it. So OTHER_LANES also has this many characters of each number and
+# date, its first two digits or its day, and only the ends of a range need the terms themselves.
+COARSE = {Lane.NUMBER: 7, Lane.DATE: 10}
+
+Columns = tuple[tuple[str, Lane], ...]
+Values = dict[str, list[str]]
 
 
 def layout_version() -> str:
-    return f"1 {len(SLOTS)} {reading_version()}"
+    return f"3 {len(SLOTS)} {reading_version()}"
 
 
 def stub(key: str) -> str:
@@ -68,32 +74,13 @@ def entry(key: str, lane: Lane, term: str) -> str:
     return start_of(key, lane.upper()) + term[:SHORT_TERM] + digest
 
 
-def values_of(reading: Reading) -> dict[str, list[str]]:
-    """The `values` of a record."""
-    values: dict[str, list[str]] = {}
-    marks: set[str] = set()
-    whole: set[str] = set()
-    nested = False
-    for (key, lane), terms in reading.items():
-        slot, start, its_marks = _plan(stub(key), lane)
-        entries = values.setdefault(slot, [])
-        marks.update(its_marks)
-        nested = nested or "." in key
-        for term in terms:
-            if len(term) <= SHORT_TERM:
-                entries.append(start + term)
-            else:
-                entries.append(entry(key, lane, term))
-                marks.add(start_of(key, lane.upper()))
-                whole.add(start + term)
-        if len(key) > SHORT_KEY:
-            whole.add(start_of(key, KEY_LANE) + key)
-    if nested:
-        marks.update(stub(key) for key in present_keys(reading) if start_of(key) not in marks)
-    values[MARKS] = list(marks)
-    if whole:
-        values[WHOLE] = [base64.b64encode(text.encode()).decode() for text in whole]
-    return values
+def laid_out(readings: Iterable[tuple[int, Reading]]) -> Iterator[tuple[int, Values]]:
+    """Each document's number, and the `values` of its records."""
+    shapes: dict[Columns, _Shape] = {}  # most documents have the same keys as others
+    for number, reading in readings:
+        if (shape := shapes.get(columns := tuple(reading))) is None:
+            shape = shapes[columns] = _Shape(columns)
+        yield number, shape.fill(reading)
 
 
 def whole_terms(source: dict[str, Any], key: str, lane: str) -> Iterable[str]:
@@ -103,8 +90,47 @@ def whole_terms(source: dict[str, Any], key: str, lane: str) -> Iterable[str]:
     return [text[len(start) :] for text in texts if text.startswith(start)]
 
 
-@lru_cache(maxsize=16_384)
-def _plan(key: str, lane: Lane) -> tuple[str, str, tuple[str, ...]]:
-    own, start = f"{key}\0", f"{key}\0{lane}"
-    summarized = lane in ORDER_LANES and key not in BUILT_IN
-    return _slot(key, lane), start, (own, start) if summarized else (own,)
+class _Shape:
+    """What follows from a document's keys and lanes alone."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = [
+            (_slot(stub(key), lane), start_of(key, lane), COARSE.get(lane), key, lane)
+            for key, lane in columns
+        ]
+        keys = {key for key, _ in columns}
+        self.names = [_whole(start_of(key, KEY_LANE) + key) for key in keys if is_stub(key)]
+        self.marks = [
+            *map(start_of, keys),
+            *{stub(parent) for key in keys for parent in parents_of(key)},
+            *(
+                start_of(k, lane)
+                for k, lane in columns
+                if lane in ORDER_LANES and k not in BUILT_IN
+            ),
+        ]
+
+    def fill(self, reading: Reading) -> Values:
+        other: list[str] = []
+        marks, whole = self.marks.copy(), self.names.copy()
+        values = {MARKS: marks, OTHER_LANES: other}
+        for (slot, start, width, key, lane), terms in zip(
+            self.columns, reading.values(), strict=True
+        ):
+            entries = values.setdefault(slot, [])
+            for term in terms:
+                if len(term) <= SHORT_TERM:
+                    entries.append(start + term)
+                    if width:
+                        other.append(start + term[:width])
+                else:
+                    entries.append(entry(key, lane, term))
+                    marks.append(start_of(key, lane.upper()))
+                    whole.append(_whole(start + term))
+        if whole:
+            values[WHOLE] = whole
+        return values
+
+
+def _whole(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()

@@ -8,7 +8,7 @@ from django.db.models import F
 from sluice.ingestion.models import Passage, Tenant
 from sluice.metadata.engines.elastic.clients import Json
 from sluice.metadata.engines.elastic.cluster import Action, Cluster, bulk_bodies
-from sluice.metadata.engines.elastic.entries import values_of
+from sluice.metadata.engines.elastic.entries import laid_out
 from sluice.metadata.engines.elastic.queries import numbered, of_kind
 from sluice.metadata.engines.elastic.vectors import Vectors
 from sluice.metadata.indexes.records import readings
@@ -30,16 +30,17 @@ class PassageWriter:
 
     def write(self, batches: Iterator[list[int]]) -> Iterator[list[int]]:
         self._cluster.refresh(self._copy)
+        holds_any = self._cluster.finds_any(self._copy, of_kind("passage"))
         for batch in batches:
-            self._write(batch)
+            self._write(batch, self._held(batch) if holds_any else {})
             yield batch
 
-    def _write(self, numbers: list[int]) -> None:
-        held, published = self._held(numbers), list(self._published(numbers))
+    def _write(self, numbers: list[int], held: Mapping[str, Json]) -> None:
+        published = list(self._published(numbers))
         owners = sorted({number for _, number, _ in published})
         shared = {
-            number: {"stamp": self._stamp, "values": values_of(reading)}
-            for number, reading in readings(self._tenant, owners)
+            number: {"stamp": self._stamp, "values": values}
+            for number, values in laid_out(readings(self._tenant, owners))
         }
         wanted: dict[str, int] = {}
         unchanged = set()

@@ -1,12 +1,15 @@
-"""The filter tree as a query. Users' text is only ever a term, or a script's parameter."""
+"""The filter tree as a query. Users' text is a term, a script's parameter, or escaped."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from sluice.metadata.engines.elastic.clients import Json
 from sluice.metadata.engines.elastic.entries import (
+    COARSE,
     MARKS,
+    OTHER_LANES,
     SHORT_TERM,
     WHOLE,
     entry,
@@ -36,15 +39,14 @@ TEST_LONG_TERMS = f"""{COMPARE}
 for (def bytes : doc['values.{WHOLE}']) {{
   String whole = bytes.utf8ToString();
   if (!whole.startsWith(params.start)) {{ continue; }}
-  String term = whole.substring(params.start.length());
+  int at = params.start.length();
+  if (!params.lanes.contains(whole.substring(at, at + 1))) {{ continue; }}
+  String term = whole.substring(at + 1);
   if (params.where == 'anywhere' && term.contains(params.text)) {{ return true; }}
   if (params.where == 'start' && term.startsWith(params.text)) {{ return true; }}
   if (params.where == 'end' && term.endsWith(params.text)) {{ return true; }}
-  for (def span : params.spans) {{
-    if (compare(span[0], term) <= 0 && (span.size() == 1 || compare(term, span[1]) < 0)) {{
-      return true;
-    }}
-  }}
+  if (params.where == 'between' && compare(params.low, term) <= 0
+      && (params.high == null || compare(term, params.high) < 0)) {{ return true; }}
 }}
 return false;
 """
@@ -69,6 +71,11 @@ def has_value(key: str) -> Json:
     return marked(stub(key), start_of(key))
 
 
+def literal(text: str) -> str:
+    """For one of Lucene's regular expressions."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
 def numbered(numbers: Collection[int]) -> Json:
     return {"terms": {"number": list(numbers)}}
 
@@ -89,6 +96,7 @@ class Compiler:
             return self._join("must_not", [self._part(node.child)])
         children = node.children if isinstance(node, Or) else [node]
         entries: dict[str, list[str]] = {}
+        holds: dict[tuple[str, str, str], list[Lane]] = defaultdict(list)
         parts = []
         for child in children:
             if isinstance(child, Equals):
@@ -100,9 +108,10 @@ class Compiler:
             elif isinstance(child, Within):
                 parts += _within(child)
             elif isinstance(child, Holds):
-                parts += _holds(child)
+                holds[child.key, child.text, child.where].append(child.lane)
             else:
                 parts.append(self._part(child))
+        parts += [part for what, lanes in holds.items() for part in _holds(*what, lanes)]
         parts += [Part({"terms": {field: found}}) for field, found in entries.items()]
         return self._join("should", parts)
 
@@ -142,14 +151,31 @@ def _groups(parts: Sequence[Part]) -> Iterator[list[Part]]:
 
 
 def _within(node: Within) -> Iterator[Part]:
-    start = start_of(node.key, node.lane)
-    end = start_of(node.key, chr(ord(node.lane) + 1))
+    fine, width = field_of(node.key, node.lane), COARSE.get(node.lane, 0)
+
+    def between(field: str, low: str, high: str | None, lane: str = node.lane) -> Part:
+        start = start_of(node.key, lane)
+        end = start_of(node.key, chr(ord(lane) + 1)) if high is None else start + _cut(high)
+        return Part({"range": {field: {"gte": start + _cut(low), "lt": end}}})
+
     for low, high in node.spans:
-        bounds = {"gte": start + _cut(low or ""), "lt": end if high is None else start + _cut(high)}
-        yield Part({"range": {field_of(node.key, node.lane): bounds}})
-    if node.lane != Lane.DATE:  # no date is long
-        spans = [[low or "", *([] if high is None else [high])] for low, high in node.spans]
-        yield _long_terms(node, {"spans": spans})
+        low = low or ""
+        # Numbers and dates are ASCII, so this comes after all that start as `low` does.
+        inner_low = low[:width] + "\x7f" if len(low) > width else low
+        inner_high = high and high[:width]
+        if not width or (inner_high is not None and inner_low >= inner_high):
+            yield between(fine, low, high)
+        else:
+            yield between(f"values.{OTHER_LANES}", inner_low, inner_high)
+            if low != inner_low:
+                yield between(fine, low, inner_low)
+            if inner_high is not None and high != inner_high:
+                yield between(fine, inner_high, high)
+
+        if max(len(low), len(high or "")) > SHORT_TERM:
+            yield _long_terms(node.key, [node.lane], {"where": "between", "low": low, "high": high})
+        elif node.lane != Lane.DATE:  # no date is long
+            yield between(fine, low, high, node.lane.upper())
 
 
 def _cut(bound: str) -> str:
@@ -157,25 +183,21 @@ def _cut(bound: str) -> str:
     return bound if len(bound) <= SHORT_TERM else bound[:SHORT_TERM] + "\0"
 
 
-def _holds(node: Holds) -> Iterator[Part]:
-    if len(node.text) <= SHORT_TERM:
-        field, start = field_of(node.key, node.lane), start_of(node.key, node.lane)
-        if node.where == "start":
-            yield Part({"prefix": {field: start + node.text}})
-        else:
-            rest = "*" if node.where == "anywhere" else ""
-            yield Part({"wildcard": {field: f"{_literal(start)}*{_literal(node.text)}{rest}"}})
-    yield _long_terms(node, {"where": node.where, "text": node.text, "spans": []})
+def _holds(key: str, text: str, where: str, lanes: Sequence[Lane]) -> Iterator[Part]:
+    is_short = len(text) <= SHORT_TERM
+    if is_short:
+        letters: dict[str, str] = defaultdict(str)
+        for lane in lanes:  # the start of a long term is indexed too
+            letters[field_of(key, lane)] += lane + (lane.upper() if where == "start" else "")
+        rest = {"anywhere": ".*{}.*", "start": "{}.*", "end": ".*{}"}[where].format(literal(text))
+        for field, its_lanes in letters.items():
+            yield Part({"regexp": {field: f"{literal(start_of(key))}[{its_lanes}]{rest}"}})
+    if where != "start" or not is_short:
+        yield _long_terms(key, lanes, {"where": where, "text": text})
 
 
-def _literal(text: str) -> str:
-    return re.sub(r"[\\*?]", r"\\\g<0>", text)
-
-
-def _long_terms(node: Within | Holds, params: Json) -> Part:
-    script = {
-        "source": TEST_LONG_TERMS,
-        "params": {"start": start_of(node.key, node.lane)} | params,
-    }
-    is_long = marked(start_of(node.key, node.lane.upper()))
-    return Part({"bool": {"filter": [is_long, {"script": {"script": script}}]}}, 2, 1)
+def _long_terms(key: str, lanes: Sequence[Lane], params: Json) -> Part:
+    params |= {"start": start_of(key), "lanes": "".join(lanes)}
+    is_long = marked(*(start_of(key, lane.upper()) for lane in lanes))
+    script = {"script": {"source": TEST_LONG_TERMS, "params": params}}
+    return Part({"bool": {"filter": [is_long, {"script": script}]}}, 2, 1)

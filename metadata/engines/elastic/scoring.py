@@ -78,8 +78,7 @@ class Scorer:
 
     def any_without_vector(self, copy: str, allowed: Sequence[Json], embedder: str) -> bool:
         without = {"bool": {"must_not": {"term": {"embedder": embedder}}}}
-        body = {"size": 0, "query": of_kind("passage", *allowed, without), "track_total_hits": 1}
-        return bool(self._cluster.search(copy, body)["hits"]["total"]["value"])
+        return self._cluster.finds_any(copy, of_kind("passage", *allowed, without))
 
     @cached_property
     def _inflation(self) -> float:

@@ -9,7 +9,7 @@ from uuid import UUID
 from sluice.ingestion.models import Tenant
 from sluice.metadata.engines.elastic.clients import Client, Json, Refusal
 from sluice.metadata.engines.elastic.cluster import Action, Cluster, bulk_bodies, writing_alias
-from sluice.metadata.engines.elastic.entries import layout_version, values_of
+from sluice.metadata.engines.elastic.entries import laid_out, layout_version
 from sluice.metadata.engines.elastic.passages import PassageWriter
 from sluice.metadata.engines.elastic.vectors import Vectors
 from sluice.metadata.engines.elastic.views import ElasticView
@@ -126,9 +126,9 @@ class ElasticStore(Store):
 
 def document_actions(tenant: Tenant, numbers: list[int], stamp: int) -> Iterator[Action]:
     deleted = set(numbers)
-    for number, reading in readings(tenant, numbers):
+    for number, values in laid_out(readings(tenant, numbers)):
         deleted.remove(number)
-        record = {"kind": "document", "number": number, "values": values_of(reading)}
+        record = {"kind": "document", "number": number, "values": values}
         yield _versioned(str(number), stamp, record)
     # The engine forgets the version of a deleted record after a minute, and a writer that had
     # stalled for longer would bring the document back. An empty record keeps it.

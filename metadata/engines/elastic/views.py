@@ -1,6 +1,5 @@
 """Counts, pages, facets and summaries, all computed by the engine."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
@@ -24,6 +23,7 @@ from sluice.metadata.engines.elastic.queries import (
     COMPARE,
     Compiler,
     has_value,
+    literal,
     marked,
     numbered,
     of_kind,
@@ -100,8 +100,12 @@ class ElasticView(View):
 
     def present(self, keys: Collection[str], tree: Node) -> Collection[str]:
         matching = self._documents(tree)
-        counts = self._aggregate(matching, [{"filter": has_value(key)} for key in keys])
-        return [key for key, found in zip(keys, counts, strict=True) if found["doc_count"]]
+        queries = [{"bool": {"filter": [matching, has_value(key)]}} for key in keys]
+        return [
+            key
+            for key, query in zip(keys, queries, strict=True)
+            if self._cluster.finds_any(self._copy, query)
+        ]
 
     def keys(self, tree: Node) -> Mapping[str, KeyUse]:
         matching = self._documents(tree)
@@ -192,8 +196,7 @@ def _top(key: str, lanes: Sequence[Lane], order: Sequence[Json], size: int) -> J
     """The first short terms of the key in this order, and the first long ones."""
 
     def terms(letters: str) -> Json:
-        escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", start_of(key))
-        include = f"{escaped}[{letters}].*"
+        include = f"{literal(start_of(key))}[{letters}].*"
         return {"field": field_of(key), "include": include, "order": order, "size": size}
 
     short, long = "".join(lanes), "".join(lanes).upper()
