@@ -46,7 +46,7 @@ def history(seed, folder):
 def test_the_best_passages_are_found_after_any_changes(seed, tmp_path):
     chance = random.Random(seed)
     for stack, passages in history(seed, tmp_path):
-        numbers = BitMap(chance.sample(range(1, 1000), chance.choice([5, 100, 999])))
+        numbers = BitMap(chance.sample(range(1, 1000), chance.choice([0, 20, 20, 100, 999])))
         allowed = [each for each in passages if each.number in numbers]
         query = PassageQuery(
             terms=[*chance.sample(WORDS, chance.choice([1, 3, 8])), "absent"],

@@ -11,7 +11,7 @@ from sluice.metadata.search.local.store import State, version
 
 # Each mapped file holds a descriptor, of which a process may have as few as 256.
 MAX_MAPPED = 128
-BYTES_A_ROW = 32  # what a stack works out and keeps
+BYTES_A_ROW = 40  # what a stack works out and keeps
 
 
 class Memory:

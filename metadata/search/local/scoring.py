@@ -13,7 +13,8 @@ from sluice.metadata.search.local.stack import Allowed, Stack
 
 def find(stack: Stack, allowed: Allowed, query: PassageQuery) -> Hits:
     bm25, frequencies = _bm25(stack, allowed, query)
-    rows = best(bm25, query.depth if query.terms else 0, above=0)
+    depth, few = query.depth if query.terms else 0, allowed.few
+    rows = best(bm25, depth, above=0) if few is None else few[best(bm25[few], depth, above=0)]
     cosines, unembedded = [math.nan] * len(rows), False
     if query.vector is not None:
         neighbours = Neighbours(stack, allowed, query.vector, query.embedder)
@@ -41,12 +42,16 @@ def _bm25(stack: Stack, allowed: Allowed, query: PassageQuery) -> tuple[Floats, 
             continue
         entries = list(map(slice, starts.tolist(), ends.tolist()))
         rows = np.concatenate([segment.postings.rows[e] for e in entries], dtype=np.intp)
-        counts = np.concatenate([segment.postings.counts[e] for e in entries])
-        weights = idfs.repeat(ends - starts)
         narrow = count < len(segment) // 8
         if narrow:
             kept = allowed.mask[place].take(rows).nonzero()[0]
-            rows, counts, weights = rows[kept], counts[kept], weights[kept]
+            passed = (ends - starts).cumsum()
+            terms = passed.searchsorted(kept, "right")
+            rows, weights = rows[kept], idfs[terms]
+            counts = segment.postings.counts[kept + (ends - passed)[terms]]
+        else:
+            counts = np.concatenate([segment.postings.counts[e] for e in entries])
+            weights = idfs.repeat(ends - starts)
         damping = stack.damping[place].take(rows)
         damping += counts
         weights *= counts

@@ -18,11 +18,13 @@ MAX_ROWS = 1 << 17
 # A segment is written again when this share of its rows has been replaced.
 MAX_DEAD = 0.25
 RECENT = 8
+FEW = 30  # at most one document in so many
 
 
 class Allowed(NamedTuple):
     mask: NDArray[np.bool_]
     counts: list[int]  # in each segment
+    few: NDArray[np.intp] | None  # the rows themselves, if they are few
 
 
 class Stack:
@@ -71,10 +73,29 @@ class Stack:
 
     def rows_of(self, numbers: AbstractBitMap) -> Allowed:
         """The live rows of these documents."""
-        chosen = np.zeros(self._past_last_number + 1, np.bool_)
-        chosen.put(np.frombuffer(numbers.to_array(), np.uint32), True, mode="clip")
-        mask = chosen.take(self.numbers) & self.live
-        return Allowed(mask, [int(np.count_nonzero(mask[rows])) for _, rows in self])
+        wanted = np.frombuffer(numbers.to_array(), np.uint32)
+        if len(wanted) > self._past_last_number // FEW:
+            chosen = np.zeros(self._past_last_number + 1, np.bool_)
+            chosen.put(wanted, True, mode="clip")
+            mask = chosen.take(self.numbers) & self.live
+            return Allowed(mask, [int(np.count_nonzero(mask[rows])) for _, rows in self], None)
+        firsts, sizes = (column.take(wanted, mode="clip") for column in self._documents)
+        few = np.repeat(firsts - (sizes.cumsum() - sizes), sizes)
+        few += np.arange(len(few))
+        few.sort()
+        mask = np.zeros(len(self), np.bool_)
+        mask[few] = True
+        return Allowed(mask, np.diff(few.searchsorted(self._firsts)).tolist(), few)
+
+    @cached_property
+    def _documents(self) -> NDArray[np.int32]:
+        """By number, the first of a document's live rows, which are neighbours, and how many."""
+        rows = self.live.nonzero()[0]
+        numbers = self.numbers[rows]
+        starts = np.diff(numbers, prepend=-1).nonzero()[0]
+        documents = np.zeros((2, self._past_last_number + 1), np.int32)
+        documents[:, numbers[starts]] = rows[starts], np.diff(starts, append=len(rows))
+        return documents
 
     def remembered(self, key: object, numbers: Callable[[], AbstractBitMap]) -> Allowed:
         """Like `rows_of`, keeping the last few by a key: most searches repeat a filter or scope."""
