@@ -50,6 +50,7 @@ def pages() -> Iterator[tuple[str, Any, str]]:
     yield "Failed, a common name", root, f"{QUEUE}?name=invoice"
     yield "Failed, a name that none has", root, f"{QUEUE}?name=zebra"
     yield "Failed, for a member of the largest", member, QUEUE
+    yield "The same, a common name", member, f"{QUEUE}?name=invoice"
     yield "Failed, for a member of 100 tenants", agency, QUEUE
     yield "Waiting", root, f"{QUEUE}?tab=waiting"
     yield "Waiting, for a member of the largest", member, f"{QUEUE}?tab=waiting"

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.lookups import IContains, IRegex, Lookup
 from django.http import HttpRequest
 
 from sluice.dashboard.pages import asked
@@ -88,12 +89,12 @@ class Selection:
     @cached_property
     def _named(self) -> Q:
         """A rare name is looked up in the index of names, and a common one tested row by row."""
-        # SQLite's LIKE ignores the case of ASCII letters only.
-        plain = all(letter.isascii() or letter.lower() == letter.upper() for letter in self.name)
-        lookup, text = ("icontains", self.name) if plain else ("iregex", re.escape(self.name))
-        unfinished = Document.objects.filter(pending__isnull=False, **{f"name__{lookup}": text})
+        lookup, text = _in_any_case(self.name)
+        unfinished = Document.objects.filter(lookup(F("name"), text), pending__isnull=False)
         ids = list(unfinished.values_list("pk", flat=True)[:RARE])
-        return Q(pk__in=ids) if len(ids) < RARE else Q(**{f"document__name__{lookup}": text})
+        # Given a join, PostgreSQL would start from every document's name.
+        name = Subquery(Document.objects.filter(pk=OuterRef("pk")).values("name"))
+        return Q(pk__in=ids) if len(ids) < RARE else Q(lookup(name, text))
 
     def _in_sources(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         if self.has_every_tenant and not self.source:
@@ -103,3 +104,12 @@ class Selection:
         if self.tenant:
             sources = sources.filter(tenant__slug=self.tenant)
         return rows.filter(source__in=sources.filter(code=self.source) if self.source else sources)
+
+
+def _in_any_case(text: str) -> tuple["type[Lookup[Any]]", str]:
+    """SQLite, and PostgreSQL in the C locale, know the cases of ASCII letters only."""
+    cased = {each for each in text if not each.isascii() and each.swapcase() != each}
+    if not cased:
+        return IContains, text
+    either = (f"({each}|{each.swapcase()})" if each in cased else re.escape(each) for each in text)
+    return IRegex, "".join(either)

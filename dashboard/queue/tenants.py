@@ -43,7 +43,7 @@ def panel(selection: Selection) -> dict[str, object]:
     line = IndexingStatus.objects.filter(
         tenant=OuterRef("pk"), state=State.WAITING, not_before=None
     )
-    first = Subquery(line.order_by("position").values("queued_at")[:1])
+    first = Subquery(line.order_by("not_before", "position").values("queued_at")[:1])
     tenants = Tenant.objects.filter(pk__in=shown).annotate(since=first)
     all_work = sum(worked.values()) or 1
     return {

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from sluice.dashboard import listing
+from sluice.dashboard.queue import selection
 from sluice.ingestion.models import Activity, IndexingStatus, Source, Tally, Tenant
 from sluice.ingestion.queue import actions
 from sluice.ingestion.tenants import pause_tenant
@@ -95,7 +96,6 @@ def test_filters_narrow_the_rows_and_stay_in_the_links(superuser, source, foreig
     assert names(tenant="acme") == {"Report 100%.txt", "locked.pdf"}
     assert names(source="docs") == {"Report 100%.txt", "foreign.txt"}
     assert names(tenant="acme", source="docs") == names(name="REPORT") == {"Report 100%.txt"}
-    assert names(name="%") == {"Report 100%.txt"}
     assert names(cause="encrypted") == {"locked.pdf"}
     assert names(tenant="nobody") == names(cause="encrypted", source="docs") == set()
 
@@ -103,6 +103,18 @@ def test_filters_narrow_the_rows_and_stay_in_the_links(superuser, source, foreig
     assert page.tabs == ["Failed 2", "Waiting 0"]
     assert "Password-protected 1" in page.texts("#sl-causes a")
     assert all("tenant=acme" in a for a in page.attributes("[role=tab], #sl-causes a", "href"))
+
+
+@pytest.mark.parametrize("rare", [1, 900])
+def test_a_name_is_text_in_any_case_however_common(operator, source, foreign, monkeypatch, rare):
+    monkeypatch.setattr(selection, "RARE", rare)
+    failed(source, "Ärger (1).txt"), failed(source, "100%_foreign"), completed(source, "ärger (2")
+    for name, found in {
+        "ärger (": "Ärger (1).txt",
+        "%": "100%_foreign",
+        "FOR": "100%_foreign",
+    }.items():
+        assert Page(operator, QUEUE, name=name).names == [found]
 
 
 def test_a_source_link_names_the_tenant_only_when_the_code_is_ambiguous(
