@@ -1,27 +1,29 @@
 """A tenant with the generated documents, written straight to the tables as completed."""
 
+from contextlib import suppress
+
 import sluice
 from benchmarks.filters.data import metadata
 from sluice.ingestion import rows
 from sluice.ingestion.models import Document, IndexingStatus, Source, State, Tenant
 from sluice.ingestion.writing import writing
-from sluice.metadata.indexes import get_index
+from sluice.metadata.feed import Behind
 
 
 def filled(slug: str, size: int) -> Tenant:
-    if tenant := Tenant.objects.filter(slug=slug).first():
-        if not get_index().saved_number(tenant):
-            get_index().rebuild(tenant)
-        return tenant
-    with rows.atomic():
-        tenant = sluice.create_tenant(slug)
-        source = sluice.create_source(tenant, "docs")
-        for batch in metadata(size):
-            _insert(source, batch)
-    with rows.connection().cursor() as cursor:
-        cursor.execute("ANALYZE")
-    get_index().rebuild(tenant)
-    return tenant
+    """Its index is left as catching up leaves it, not merged as `sluice_reindex` would."""
+    if not (tenant := Tenant.objects.filter(slug=slug).first()):
+        with rows.atomic():
+            tenant = sluice.create_tenant(slug)
+            source = sluice.create_source(tenant, "docs")
+            for batch in metadata(size):
+                _insert(source, batch)
+            with rows.connection().cursor() as cursor:
+                cursor.execute("ANALYZE")
+    while True:
+        with suppress(Behind):
+            sluice.filter_documents(tenant)
+            return tenant
 
 
 def _insert(source: Source, batch: list[dict[str, object]]) -> None:

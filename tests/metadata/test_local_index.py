@@ -261,3 +261,13 @@ def test_a_read_does_not_wait_for_writes_that_came_after_it(shelf, folder, small
     with folders.locked(folder):
         shelf.put(**numbered(20))
         assert get_index().view(shelf.tenant, head).position == head.position.number + 1
+
+
+def test_catching_up_in_many_short_steps_leaves_few_files(shelf, small_steps, monkeypatch):
+    monkeypatch.setattr(followers.Follower, "save_in_background", lambda *_: None)
+    follower = followers.Follower(shelf.put(**numbered(200)).tenant)
+    for _ in range(39):
+        with pytest.raises(feed.Behind):
+            follower.save(until=0)
+    assert len(list(follower.folder.glob("*.segment"))) < 25
+    assert shelf.find(EVEN).count == 100

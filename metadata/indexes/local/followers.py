@@ -19,7 +19,7 @@ from sluice.metadata.feed import Behind, Head, Progress
 from sluice.metadata.indexes import folders
 from sluice.metadata.indexes.local import storage
 from sluice.metadata.indexes.local.building import LARGEST, compact
-from sluice.metadata.indexes.local.snapshots import BATCH, LocalView, Snapshot
+from sluice.metadata.indexes.local.snapshots import BATCH, LAZILY, LocalView, Snapshot
 
 logger = logging.getLogger("sluice.index")
 # Each process reads this many changed documents for itself, before one of them saves.
@@ -195,9 +195,9 @@ class Follower:
 
 
 def _spilled(snapshot: Snapshot, folder: Path) -> Snapshot:
-    """With the parts that will not be merged again moved out of memory."""
+    """With saved parts merged too, and those that will not be merged again out of memory."""
     parts = [
         storage.write_part(folder, part) if part.weight >= LARGEST / 2 else part
-        for part in snapshot.parts
+        for part in compact(snapshot.parts, LAZILY)
     ]
     return replace(snapshot, parts=parts)

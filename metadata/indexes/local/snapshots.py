@@ -23,6 +23,8 @@ from sluice.metadata.indexes.records import records
 BATCH = 2000
 # Visiting a small part costs a filter a tenth of what merging it would.
 LOOSE_PARTS = 4
+# While more are to come, parts are merged 16 at a time.
+LAZILY = 1 / 15
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Snapshot(Progress):
             fresh.append(build(found))
         owed = self.owed - BitMap(numbers)
         if len(fresh) > LOOSE_PARTS:
-            fresh = compact(fresh, 1 / 15 if owed else 4)
+            fresh = compact(fresh, LAZILY if owed else 4)
         parts = [part for part in parts if part.file] + fresh
         return replace(self, owed=owed, parts=parts, unsaved=self.unsaved + len(numbers))
 
