@@ -10,10 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from django.db import transaction
-
 from sluice.ingestion.models import Tenant
-from sluice.ingestion.rows import database
+from sluice.ingestion.rows import connection
 from sluice.metadata import feed
 from sluice.metadata.feed import Behind, Head, Progress
 from sluice.metadata.indexes import folders
@@ -180,8 +178,9 @@ class Follower:
         ):
             old, plan = shared, feed.plan(self.tenant, shared, head)
         snapshot = Snapshot.planned(old, plan)
-        if plan.rebuild or snapshot.unsaved + len(plan.owed) > TAIL:
-            transaction.on_commit(self._save_after_commit, database())
+        due = plan.rebuild or snapshot.unsaved + len(plan.owed) > TAIL
+        if due and connection().in_atomic_block:  # with autocommit off, there is no such hook
+            connection().on_commit(self._save_after_commit)
         try:
             for numbers in feed.batches(plan.owed, BATCH, feed.deadline()):
                 snapshot = snapshot.paid(self.tenant, numbers)
