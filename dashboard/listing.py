@@ -12,6 +12,8 @@ from sluice.dashboard.pages import moment_in
 from sluice.ingestion.models import IndexingStatus
 
 PAGE_SIZE = 50
+TRIED_FIRST = 1000
+ORDER = ("-updated_at", "-document_id")
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,13 @@ def newest(
     states: Collection[str],
     after: str,
     keep: Iterable[UUID] = (),
+    costly: Q | None = None,
 ) -> Listing:
     """The page after a cursor, with those to `keep`, which the caller must be allowed to see."""
     keys: set[tuple[datetime, UUID]] = set()
-    rest = statuses.filter(_past(after)).order_by("-updated_at", "-document_id")
+    rest = statuses.filter(_past(after))
     for state in states:  # an index is in order of time within one state only
-        first = rest.filter(state=state)[: PAGE_SIZE + 1]
-        keys.update(first.values_list("updated_at", "document_id"))
+        keys.update(_first_keys(rest.filter(state=state), costly))
     ordered = sorted(keys, reverse=True)
     older = None
     if len(ordered) > PAGE_SIZE:
@@ -41,6 +43,17 @@ def newest(
     # Given any other condition, SQLite would walk that index and not look up the ids.
     loaded = _loaded(IndexingStatus.objects.filter(pk__in=shown))
     return Listing([status for status in loaded if status.state in states], older)
+
+
+def _first_keys(
+    statuses: QuerySet[IndexingStatus], costly: Q | None
+) -> list[tuple[datetime, UUID]]:
+    """A costly condition is tried on the newest few first, which mostly fill the page."""
+    if costly is None:
+        return list(statuses.order_by(*ORDER).values_list("updated_at", "pk")[: PAGE_SIZE + 1])
+    few = statuses.order_by(*ORDER).values("pk")[:TRIED_FIRST]
+    keys = _first_keys(IndexingStatus.objects.filter(costly, pk__in=few), None)
+    return keys if len(keys) > PAGE_SIZE else _first_keys(statuses.filter(costly), None)
 
 
 def _loaded(statuses: QuerySet[IndexingStatus]) -> list[IndexingStatus]:

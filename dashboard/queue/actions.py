@@ -82,7 +82,8 @@ def _on_matching(request: HttpRequest, staff: Staff, action: str) -> Done:
         raise Forbidden(_("Only a tenant's operators can do that."))
     # Whatever fails later, perhaps for the second time, is not what the user saw.
     until = moment_in(request.POST.get("until", "")) or timezone.now()
-    matching = selection.statuses().filter(state=State.FAILED).exclude(updated_at__gt=until)
+    matching = selection.statuses().filter(selection.named(), state=State.FAILED)
+    matching = matching.exclude(updated_at__gt=until)
     failing = selection.tallies().filter(state=State.FAILED).values("tenant")
     tenants = Tenant.objects.filter(pk__in=failing, pk__gte=whole_number(request.POST.get("from")))
     left = deque(staff.operable(tenants, "pk").order_by("pk"))

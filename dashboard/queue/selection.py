@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
@@ -71,11 +70,9 @@ class Selection:
         return self._in_sources(Tally.objects.filter(documents__gt=0))
 
     def statuses(self) -> QuerySet[IndexingStatus]:
-        """In any state."""
+        """In any state, and of any name: `named` is the rest of the condition."""
         statuses = self._in_sources(IndexingStatus.objects.all())
-        if self.cause:
-            statuses = statuses.filter(error_code=self.cause)
-        return statuses.filter(self._named) if self.name else statuses
+        return statuses.filter(error_code=self.cause) if self.cause else statuses
 
     def counts(self) -> Counts:
         """Of the chosen tenant and source, whatever the cause and the name."""
@@ -86,9 +83,10 @@ class Selection:
             causes=Counter({cause: count for state, cause, count in sums if state == State.FAILED}),
         )
 
-    @cached_property
-    def _named(self) -> Q:
+    def named(self) -> Q:
         """A rare name is looked up in the index of names, and a common one tested row by row."""
+        if not self.name:
+            return Q()
         lookup, text = _in_any_case(self.name)
         unfinished = Document.objects.filter(lookup(F("name"), text), pending__isnull=False)
         ids = list(unfinished.values_list("pk", flat=True)[:RARE])

@@ -65,6 +65,7 @@ def _rows(request: HttpRequest, selection: Selection, troubles: Troubles) -> dic
         [State.FAILED] if failed else [*BACKLOG, *RUNNING],
         asked(request, "after"),
         keep=seen(staff, Document.objects.filter(pk__in=in_use)),
+        costly=selection.named() or None,
     )
     why = reasons(listed.statuses, troubles)
     addresses = source_urls(staff, (status.source for status in listed.statuses))

@@ -1,12 +1,13 @@
 from collections.abc import Iterable
 from datetime import datetime
+from html import escape
 from typing import Any
 
 from django import template
 from django.conf import settings
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
 
 from sluice.dashboard import addresses, wording
 
@@ -40,8 +41,9 @@ def icon(name: str) -> SafeString:
 def options(values: Iterable[str], chosen: str) -> SafeString:
     """A chosen value that isn't among them is added, so that the form tells what the page shows."""
     listed = dict.fromkeys([*values, chosen] if chosen else values)
-    rows = ((" selected" if value == chosen else "", value) for value in listed)
-    return format_html_join("", "<option{}>{}</option>", rows)
+    # Several times as fast as `format_html_join`, which matters with a thousand tenants.
+    tags = (f"<option{' selected' * (each == chosen)}>{escape(each)}</option>" for each in listed)
+    return mark_safe("".join(tags))
 
 
 @register.simple_tag(takes_context=True)

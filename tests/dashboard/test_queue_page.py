@@ -10,7 +10,7 @@ from sluice.dashboard.queue import selection
 from sluice.ingestion.models import Activity, IndexingStatus, Source, Tally, Tenant
 from sluice.ingestion.queue import actions
 from sluice.ingestion.tenants import pause_tenant
-from tests.dashboard.records import QUEUE, Page, address, completed, failed, waiting
+from tests.dashboard.records import MARKUP, QUEUE, Page, address, completed, failed, waiting
 
 COLUMNS = ["Document ID", "Source", "Last Update", "Attempts", "Actions"]
 
@@ -97,6 +97,7 @@ def test_filters_narrow_the_rows_and_stay_in_the_links(superuser, source, foreig
     assert names(source="docs") == {"Report 100%.txt", "foreign.txt"}
     assert names(tenant="acme", source="docs") == names(name="REPORT") == {"Report 100%.txt"}
     assert names(cause="encrypted") == {"locked.pdf"}
+    assert MARKUP in Page(superuser, QUEUE, source=MARKUP).texts("option[selected]")
     assert names(tenant="nobody") == names(cause="encrypted", source="docs") == set()
 
     page = Page(superuser, QUEUE, tenant="acme")
@@ -108,6 +109,7 @@ def test_filters_narrow_the_rows_and_stay_in_the_links(superuser, source, foreig
 @pytest.mark.parametrize("rare", [1, 900])
 def test_a_name_is_text_in_any_case_however_common(operator, source, foreign, monkeypatch, rare):
     monkeypatch.setattr(selection, "RARE", rare)
+    monkeypatch.setattr(listing, "TRIED_FIRST", 1)
     failed(source, "Ärger (1).txt"), failed(source, "100%_foreign"), completed(source, "ärger (2")
     for name, found in {
         "ärger (": "Ärger (1).txt",
