@@ -23,6 +23,7 @@ from sluice.metadata.feed import Behind, Head, Kind, Progress, plan, read_head
 BATCH = {"documents": 1000, "passages": 500}
 BUSY_SECONDS = 5
 SAVE_SECONDS = 1
+ABANDONED_SECONDS = 24 * 3600
 _locks: WeakValueDictionary[tuple[int, UUID, Kind], threading.Semaphore] = WeakValueDictionary()
 
 
@@ -93,6 +94,17 @@ def drop_if_empty(store: Store, tenant: Tenant) -> None:
             store.remove(copy)
 
 
+def drop_abandoned(store: Store, uuid: UUID) -> None:
+    """Those whose maker died before it published them. A younger one may still be filling."""
+    copies = store.copies(store.name_of(uuid))
+    if len(copies) > 1:
+        published, _ = store.load(uuid, "documents") or (None, None)
+        for copy in copies:
+            made = int(copy.rpartition("_")[2][:8], 16)
+            if copy != published and time.time() - made > ABANDONED_SECONDS:
+                store.remove(copy)
+
+
 def _start_over(store: Store, tenant: Tenant, head: Head) -> None:
     """Publishes a copy that owes everything, so that any host can go on filling it."""
     copy = _create(store, tenant.uuid, _everything(tenant, head))
@@ -104,7 +116,7 @@ def _start_over(store: Store, tenant: Tenant, head: Head) -> None:
 
 
 def _create(store: Store, uuid: UUID, progress: Progress) -> str:
-    copy = f"{store.name_of(uuid)}_{secrets.token_hex(4)}"
+    copy = f"{store.name_of(uuid)}_{int(time.time()):08x}{secrets.token_hex(4)}"
     store.create(copy)
     for kind in store.kinds:
         store.save(copy, kind, Saved(progress.position, progress.owed, store.version(kind)))

@@ -68,6 +68,10 @@ class SharedIndex(Index):
             logger.warning("The index of %s falls behind for now: %s", tenant, error)
             self._resting_until = time.monotonic() + REST_SECONDS
 
+    def tidy(self, tenant: Tenant) -> None:
+        super().tidy(tenant)
+        following.drop_abandoned(self.store, tenant.uuid)
+
     def rebuild(self, tenant: Tenant) -> None:
         if feed.in_transaction():
             raise transaction.TransactionManagementError("An index takes only committed changes.")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from sluice.ingestion.models import Source
@@ -119,7 +120,12 @@ def _resembling(view: View, tree: Node, key: str, stems: Sequence[str]) -> list[
         ),
     ]
     query = Query(tree=all_of([tree, any_of(holding)]), facets=[key], facet_limit=CANDIDATES)
-    found = [each for each in view.find(query).facets[key] if _likeness(each.term, stems)]
+    found = view.find(query).facets[key]
+    if len(found) == CANDIDATES and len(stems) > 1:  # a common word may have crowded out a rare one
+        half = len(stems) // 2
+        halves = (_resembling(view, tree, key, some) for some in (stems[:half], stems[half:]))
+        found = list({each.term: each for each in chain(found, *halves)}.values())
+    found = [each for each in found if _likeness(each.term, stems)]
     return sorted(found, key=lambda each: -_likeness(each.term, stems))[:RESEMBLING]
 
 

@@ -1,6 +1,7 @@
 """Hosts share an index without a lock, and any of them may stall or die."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -158,6 +159,17 @@ def test_a_rebuild_takes_over_only_when_it_is_whole(index, tenant, add, monkeypa
     index.rebuild(tenant)
     assert copies(index) == {copy_of(index, tenant)} != {old}
     assert list(view.numbers(EVERYTHING)) == numbers(index, tenant) == [1, 2, 3]
+
+
+def test_tidying_removes_what_a_dead_rebuild_left_but_not_a_live_one(index, tenant, add):
+    add({})
+    settle()
+    name = index.store.name_of(tenant.uuid)
+    dead, live = f"{name}_{0:016x}", f"{name}_{int(time.time()):x}{0:08x}"
+    for copy in (dead, live):
+        index.store.create(copy)
+    index.tidy(tenant)
+    assert copies(index) == {copy_of(index, tenant), live}
 
 
 def test_a_read_that_runs_out_of_time_says_so_and_the_work_goes_on(index, tenant, add, monkeypatch):

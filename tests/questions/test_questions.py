@@ -93,15 +93,13 @@ def test_the_prompt_has_fields_values_and_the_sites_date(
 def test_the_prompt_is_bounded_and_still_has_what_the_question_names(tenant, source, model):
     wide = {f"key{n}": f"{n} " + "long " * (n % 40) for n in range(200)}
     documents = {
-        f"d{n}": {"author": f"Writer {n // 2}"} | (wide if n < 3 else {}) for n in range(200)
+        f"d{n}": {"author": f"Writer of books {n}"} | (wide if n < 3 else {}) for n in range(250)
     }
     add(tenant, source, documents | {"x": {"author": "Zoë Kowalczyk", "zone": "北海道札幌"}})
     ask(tenant, "what has the writer kowalczyck said of the zone 札幌?")
     assert len(model.prompt) < 16_000
     assert len(model.fields) == 40
     assert model.fields["zone"]["values"] == ["北海道札幌"]
-    model.requests.clear()
-    ask(tenant, "anything by kowalczyck?")
     assert model.fields["author"]["values"][0] == "Zoë Kowalczyk"
 
 

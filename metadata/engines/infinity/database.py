@@ -60,7 +60,7 @@ class Database:
                 database.get_table(table).output(list(columns)).filter(condition).to_result()[0]
             )
         )
-        return [(found or {}).get(column, []) for column in columns]
+        return [found[column] if found else [] for column in columns]
 
     def _call(self, call: Callable[[Any], T], tolerated: int | None = None) -> T | None:
         try:
