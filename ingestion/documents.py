@@ -108,6 +108,9 @@ def list_documents(
     if scope is None or scope.filter is None:
         return list(chosen.filter(number__gt=after)[:limit])
     numbers = list(rules().numbers(tenant, scope))
+    named = choice.get("external_id") is not None
+    if named or _are_few(tenant, choice.get("status"), choice.get("error")):
+        numbers = sorted(set(numbers).intersection(chosen.values_list("number", flat=True)))
     inside = scopes.matcher(tenant, scope)
     found: list[Document] = []
     for chunk in rows.chunks(numbers[bisect_right(numbers, after) :], min(limit * 2, 1000)):
