@@ -13,7 +13,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from django.core.exceptions import ImproperlyConfigured
-from pyroaring import FrozenBitMap
+from pyroaring import AbstractBitMap, FrozenBitMap
 
 from sluice.ingestion.errors import Unavailable
 from sluice.ingestion.models import Tenant
@@ -101,7 +101,7 @@ class Store(ABC):
         """Makes all that is written visible to queries."""
 
     @abstractmethod
-    def view(self, copy: str, without: Collection[int]) -> View:
+    def view(self, copy: str, without: AbstractBitMap) -> View:
         """Of all documents but these."""
 
     @abstractmethod

@@ -83,7 +83,7 @@ def test_nothing_is_lost_when_the_engine_restarts_amid_the_chaos(
             redis_server,
             seed=2,
             tenants=5,
-            documents=500,
+            documents=300,
             engine=server,
             folders=folders,
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sluice.metadata.engines.elastic.clients import Json
@@ -76,14 +76,14 @@ def literal(text: str) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
 
 
-def numbered(numbers: Collection[int]) -> Json:
+def numbered(numbers: Iterable[int]) -> Json:
     return {"terms": {"number": list(numbers)}}
 
 
 class Compiler:
     """A tree too large for one query is run in pieces by `resolve`, which gives their documents."""
 
-    def __init__(self, resolve: Callable[[Json], Collection[int]]) -> None:
+    def __init__(self, resolve: Callable[[Json], Iterable[int]]) -> None:
         self._resolve = resolve
 
     def query(self, node: Node) -> Json:

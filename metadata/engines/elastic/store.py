@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+from pyroaring import AbstractBitMap
+
 from sluice.ingestion.models import Tenant
 from sluice.metadata.engines.elastic.clients import Client, Json, Refusal
 from sluice.metadata.engines.elastic.cluster import Action, Cluster, bulk_bodies, writing_alias
@@ -68,7 +70,7 @@ class ElasticStore(Store):
     def show(self, copy: str) -> None:
         self.cluster.refresh(copy)
 
-    def view(self, copy: str, without: Collection[int]) -> View:
+    def view(self, copy: str, without: AbstractBitMap) -> View:
         return ElasticView(self.cluster, copy, without)
 
     def create(self, copy: str) -> None:

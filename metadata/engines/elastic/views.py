@@ -63,7 +63,7 @@ return best;
 
 
 class ElasticView(View):
-    def __init__(self, cluster: Cluster, copy: str, without: Collection[int]) -> None:
+    def __init__(self, cluster: Cluster, copy: str, without: AbstractBitMap) -> None:
         self._cluster, self._copy = cluster, copy
         self._without = [{"bool": {"must_not": numbered(without)}}] if without else []
 

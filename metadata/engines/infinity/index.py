@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from uuid import UUID
 
+from pyroaring import AbstractBitMap
+
 from sluice.ingestion.models import Tenant
 from sluice.metadata.engines.infinity.database import Database
 from sluice.metadata.engines.infinity.rows import (
@@ -75,7 +77,7 @@ class InfinityStore(Store):
     def show(self, copy: str) -> None:
         """What Infinity has accepted is visible."""
 
-    def view(self, copy: str, without: Collection[int]) -> View:
+    def view(self, copy: str, without: AbstractBitMap) -> View:
         return InfinityView(self.database, copy, without)
 
     def create(self, copy: str) -> None:

@@ -14,7 +14,7 @@ from sluice.metadata.indexes.local.snapshots import LocalView
 
 
 class InfinityView(View):
-    def __init__(self, database: Database, table: str, without: Collection[int]) -> None:
+    def __init__(self, database: Database, table: str, without: AbstractBitMap) -> None:
         self._database, self._table, self._without = database, table, without
 
     def find(self, query: Query) -> Found:
