@@ -76,10 +76,10 @@ def database() -> Iterator[CheckMessage]:
 
 def time_zones() -> Iterator[CheckMessage]:
     if not settings.USE_TZ:
-        yield Error(
-            "Sluice compares times between machines, so it needs them to have a zone.",
+        yield Warning(
+            "Without time zones, a change of the clocks can delay recovery by an hour.",
             hint="Set USE_TZ to True.",
-            id="sluice.E015",
+            id="sluice.W015",
         )
 
 

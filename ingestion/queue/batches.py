@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import F, QuerySet
 
 from sluice.ingestion import rows
@@ -21,7 +22,7 @@ from sluice.ingestion.writing import Write
 MAX_BATCH = 500
 # What a document costs whatever its size, as the bytes that cost as much
 OVERHEAD_BYTES = 500
-ANY_TIME = (datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC))
+ANY_TIME = [datetime(year, 1, 1, tzinfo=UTC if settings.USE_TZ else None) for year in (1971, 9000)]
 
 Leasable = TypeVar("Leasable", IndexingStatus, Sync)
 

@@ -131,3 +131,18 @@ def test_a_hosts_open_transaction_holds_up_only_its_own_tenant(transactional_db,
         sluice.update(tenant, document, name="held")
         [batch] = at_once(1, lambda _: claim())
     assert batch.tenant.slug == "other"
+
+
+@slow
+def test_a_site_without_time_zones_works(processes, tenant, source, tmp_path):
+    (tmp_path / "naive.py").write_text("from tests.settings import *\nUSE_TZ = False")
+    env = {"PYTHONPATH": str(tmp_path), "DJANGO_SETTINGS_MODULE": "naive"}
+    script = (
+        "import sluice; sluice.submit('acme', 'docs', name='a', text='Hello', inline=True);"
+        "assert sluice.search('acme', 'hello', filter="
+        "{'key': '$created_at', 'op': '>', 'value': 2020}).results"
+    )
+    assert processes.manage("shell", "-c", script, env=env).wait() == 0
+    submit(source)
+    assert processes.worker("--burst", env=env).wait() == 0
+    assert counts(tenant)["completed"] == 2

@@ -69,7 +69,7 @@ def test_a_wrong_key_is_named_with_its_fix(sluice_settings, change, code, words)
             "E012",
             "same connection",
         ),
-        ("USE_TZ", False, "E015", "USE_TZ"),
+        ("USE_TZ", False, "W015", "USE_TZ"),
         ("MEDIA_ROOT", "", "W017", "MEDIA_ROOT"),
         ("ROOT_URLCONF", __name__, "W018", "include('sluice.urls')"),
     ],
