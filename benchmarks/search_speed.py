@@ -117,8 +117,8 @@ def against_itself(small: Any, large: Any, rounds: int) -> None:
             found = top(large, where, mode, query)
             with patch.object(nearest, "EXACT_ROWS", float("inf")):
                 exact = top(large, where, mode, query)
-            shares.append(len(found & exact) / len(exact))
-        return f"{statistics.mean(shares):.3f}"
+            shares += [text in found for text in exact]
+        return f"{statistics.mean(shares):.3f}" if shares else "no match"
 
     def rows() -> Iterator[Sequence[str]]:
         for name, where in FILTERS.items():
