@@ -46,6 +46,13 @@ def warm(side: Side, seconds: float) -> None:
             side(shape(draw))
 
 
+def cache_files(home: Path) -> None:
+    """Data kept from an earlier run may have left the file cache, on any side."""
+    # In another process: closing a database's file here would drop this one's locks on it.
+    read = ["find", str(home.parent), "-type", "f", "-exec", "cat", "{}", "+"]
+    subprocess.run(read, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
+
+
 def ours(tenant: Any) -> Side:
     return lambda asked: sluice.filter_documents(tenant, asked.sluice).count
 
@@ -58,7 +65,8 @@ def against_peers(tenant: Any, options: Any, home: Path) -> None:
         engine = OpenSearchPeer(search.url, options.size).count
         jsonb = JsonbPeer(postgres.url, options.size).count
         warm(engine, options.warm)
-        warm(ours(tenant), 1)
+        cache_files(home)
+        warm(ours(tenant), options.warm / 10)
         ratios: list[tuple[float, float]] = []
 
         def rows() -> Iterator[list[str]]:
@@ -154,7 +162,9 @@ def bulk_update(tenant: Any, options: Any, home: Path) -> None:
         def write() -> float:
             time.sleep(0.05)
             body = {"metadata": {"note": secrets.token_hex(4)}}
-            return timed(lambda: http.send("PATCH", path, body)["id"])
+            started, answer = time.perf_counter(), http.send("PATCH", path, body)
+            assert "id" in answer, answer
+            return time.perf_counter() - started
 
         def until_done() -> list[float]:
             return [write() for _ in iter(lambda: done, True)]
@@ -220,6 +230,7 @@ def main() -> None:
         tenant = filled(f"filters-{options.size}", options.size)
         print(f"{options.size:,} documents on {home.name}; {harness.hardware()}")
         for part in options.parts:
+            cache_files(home)
             PARTS[part](tenant, options, home)
 
 
