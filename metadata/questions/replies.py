@@ -47,7 +47,7 @@ def read_reply(text: str, allowed: Allowed) -> dict[str, Any] | None:
     try:
         reply = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise Invalid("The reply is not JSON.") from error
+        raise Invalid("The reply is not JSON, or was cut short.") from error
     groups = [
         _joined("or", [_condition(item, allowed) for item in _items(group, "or", 1)])
         for group in _items(reply, "and", 0)
