@@ -18,7 +18,7 @@ from pyroaring import AbstractBitMap, FrozenBitMap
 from sluice.ingestion.errors import Unavailable
 from sluice.ingestion.models import Tenant
 from sluice.metadata.feed import Kind, Position, Progress
-from sluice.metadata.indexes.base import View
+from sluice.metadata.indexes.base import View, site_mark
 
 
 class Gone(Unavailable):
@@ -61,7 +61,8 @@ class Saved(Progress):
 class Store(ABC):
     kinds: Sequence[Kind] = ("documents",)
 
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, prefix: str | None) -> None:
+        prefix = f"sluice_{site_mark()}" if prefix is None else prefix
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", prefix):
             raise ImproperlyConfigured(
                 "The 'prefix' of SLUICE['INDEX'] takes small letters, digits and underscores."

@@ -7,6 +7,7 @@ reading back through the database are the same for every index.
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import NamedTuple
 from uuid import UUID
 
@@ -14,6 +15,7 @@ from django.conf import settings
 from pyroaring import AbstractBitMap
 
 from sluice.ingestion.models import Tenant
+from sluice.ingestion.rows import connection
 from sluice.metadata.feed import Head
 from sluice.metadata.filters.tree import Node
 from sluice.metadata.values.reading import VERSION, Lane
@@ -22,6 +24,12 @@ from sluice.metadata.values.reading import VERSION, Lane
 def reading_version() -> str:
     """An index saved under another one is outdated."""
     return f"{VERSION} {settings.TIME_ZONE}"
+
+
+def site_mark() -> str:
+    """Differs by database. Default names hold it, so that no site drops another's indexes."""
+    database = [str(connection().settings_dict[key]) for key in ("HOST", "PORT", "NAME")]
+    return sha256(str(database).encode()).hexdigest()[:12]
 
 
 class Place(NamedTuple):

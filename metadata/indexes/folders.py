@@ -7,24 +7,20 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
 from uuid import UUID
 
 from django.core.exceptions import ImproperlyConfigured
 
 from sluice.ingestion.conf import conf
-from sluice.ingestion.rows import connection
 from sluice.metadata.feed import Behind, Kind
+from sluice.metadata.indexes.base import site_mark
 
 
 def root() -> Path:
     if chosen := conf().INDEX_FOLDER:
         return Path(chosen)
-    # One for each user and database, so that no site tidies away another's indexes
-    database = [connection().settings_dict[key] for key in ("HOST", "PORT", "NAME")]
-    name = f"sluice-{os.getuid()}-{sha256(str(database).encode()).hexdigest()[:12]}"
-    folder = Path(tempfile.gettempdir(), name)
+    folder = Path(tempfile.gettempdir(), f"sluice-{os.getuid()}-{site_mark()}")
     folder.mkdir(0o700, exist_ok=True)
     if folder.lstat().st_uid != os.getuid():
         raise ImproperlyConfigured(f"{folder} is another user's. Set SLUICE['INDEX_FOLDER'].")

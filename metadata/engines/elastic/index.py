@@ -65,7 +65,7 @@ class ElasticsearchIndex(ElasticIndex):
         url: str | Sequence[str] | None = None,
         connection: str = "default",
         client: Mapping[str, Any] | None = None,
-        prefix: str = "sluice",
+        prefix: str | None = None,
         settings: Mapping[str, Any] | None = None,
         approximate: bool = True,
     ) -> None:
@@ -79,7 +79,7 @@ class OpenSearchIndex(ElasticIndex):
         *,
         url: str | Sequence[str] | None = None,
         client: Mapping[str, Any] | None = None,
-        prefix: str = "sluice",
+        prefix: str | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         vendor = OpenSearchClient(_options(url, client))

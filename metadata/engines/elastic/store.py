@@ -28,7 +28,7 @@ class ElasticStore(Store):
     kinds = ("documents", "passages")
 
     def __init__(
-        self, client: Client, prefix: str, settings: Mapping[str, Any], *, approximate: bool
+        self, client: Client, prefix: str | None, settings: Mapping[str, Any], *, approximate: bool
     ) -> None:
         super().__init__(prefix)
         self.cluster = Cluster(client)

@@ -29,16 +29,21 @@ from sluice.metadata.indexes.records import readings
 
 class InfinityIndex(SharedIndex):
     def __init__(
-        self, *, host: str, port: int = 23817, database: str = "default_db", prefix: str = "sluice"
+        self,
+        *,
+        host: str,
+        port: int = 23817,
+        database: str = "default_db",
+        prefix: str | None = None,
     ) -> None:
         super().__init__(InfinityStore(Database(host, port, database), prefix))
 
 
 class InfinityStore(Store):
-    def __init__(self, database: Database, prefix: str) -> None:
+    def __init__(self, database: Database, prefix: str | None) -> None:
         super().__init__(prefix)
         self.database = database
-        self._published = f"{prefix}_published"
+        self._published = f"{self.prefix}_published"
 
     def version(self, kind: Kind) -> str:
         return f"1 {reading_version()}"
