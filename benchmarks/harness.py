@@ -99,7 +99,11 @@ def web_server() -> Iterator[str]:
 
 
 def interleaved(
-    sides: Mapping[str, Callable[[], object]], *, rounds: int = 20, warm_up: int = 2
+    sides: Mapping[str, Callable[[], object]],
+    *,
+    rounds: int = 20,
+    warm_up: int = 2,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
     """Each side's median seconds. The sides take turns, so that noise falls on all alike."""
     seconds: dict[str, list[float]] = {name: [] for name in sides}
@@ -107,9 +111,9 @@ def interleaved(
     for turn in range(warm_up + rounds):
         first = turn % len(names)
         for name in names[first:] + names[:first]:
-            started = time.perf_counter()
+            started = clock()
             sides[name]()
-            seconds[name].append(time.perf_counter() - started)
+            seconds[name].append(clock() - started)
     return {name: statistics.median(times[warm_up:]) for name, times in seconds.items()}
 
 

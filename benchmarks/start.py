@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import resource
 import subprocess
 import sys
 from functools import partial
@@ -40,6 +41,12 @@ os._exit(0)
 """
 
 
+def children_cpu_seconds() -> float:
+    """A start waits for nothing, and other processes disturb this less than the wall clock."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(checked: bool, rounds: int) -> list[str]:
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     run = partial(subprocess.run, cwd=CHECKOUT, env=environment, check=True)
@@ -47,7 +54,9 @@ def measure(checked: bool, rounds: int) -> list[str]:
         has: partial(run, [sys.executable, "-c", SITE, has, str(checked)])
         for has in ("bare", "libraries", "sluice")
     }
-    bare, libraries, sluice = harness.interleaved(sides, rounds=rounds, warm_up=1).values()
+    bare, libraries, sluice = harness.interleaved(
+        sides, rounds=rounds, warm_up=1, clock=children_cpu_seconds
+    ).values()
     figures = (bare, libraries, sluice, sluice - libraries)
     return [
         "A command, with system checks" if checked else "A web process",
