@@ -174,6 +174,7 @@ def bulk_update(tenant: Any, options: Any, home: Path) -> None:
         everything = {"key": "year", "op": ">", "value": 0}
         seconds = timed(lambda: sluice.update_documents(tenant, everything, set={"mark": mark}))
         done, started = True, time.perf_counter()
+        filled(tenant.slug, options.updated)  # asks until the index has caught up
         found = sluice.filter_documents(tenant, {"key": "mark", "op": "=", "value": mark})
         assert found.count == options.updated
         rows = [
@@ -181,7 +182,7 @@ def bulk_update(tenant: Any, options: Any, home: Path) -> None:
                 f"Updating {options.updated:,} by filter",
                 f"{options.updated / seconds:,.0f} a second",
             ],
-            ["The next filter", ms(time.perf_counter() - started)],
+            ["Until the next filter answers", ms(time.perf_counter() - started)],
             ["Another tenant's write, before: median", ms(statistics.median(quiet))],
             ["Meanwhile: median", ms(statistics.median(waits.result()))],
             ["Meanwhile: longest", ms(max(waits.result()))],
