@@ -179,7 +179,7 @@ def scratch_requests(api: Caller, scale: int) -> Iterator[tuple[str, Caller, Req
 def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--documents", type=int, default=10_000, help="the usual size")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     sizes = {"usual": options.documents, "large": options.documents * 10}
     with harness.site(options.cache, postgres=options.postgres) as home:
