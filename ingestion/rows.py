@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from django.db import connections, models, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from sluice.ingestion.models import Document, Tenant
@@ -46,7 +47,7 @@ def chunks(items: Sequence[T], size: int = CHUNK) -> Iterator[Sequence[T]]:
 
 def only_of(tenant: Tenant, few: models.QuerySet[M]) -> models.QuerySet[M]:
     """The tenant's rows among a few. Given a plain condition, SQLite would read all of its rows."""
-    return few.alias(owner=models.F("tenant__pk") + 0).filter(owner=tenant.pk)
+    return few.filter(Exact(models.F("tenant__pk") + 0, tenant.pk))
 
 
 @contextmanager

@@ -79,7 +79,10 @@ def withdraw(tenant_id: int, name: str) -> None:
     """Take back the tenant's queued turn, if any, so that the next wake adds another."""
     queue, key = rq_queue(name), _key(tenant_id, name)
     with tolerant(name):
-        job_id, _ = queue.connection.pipeline().get(key).delete(key).execute()
+        both = queue.connection.pipeline()
+        both.get(key)
+        both.delete(key)
+        job_id, _ = both.execute()
         if job_id and queue.connection.lrem(queue.key, 1, job_id):
             queue.connection.delete(Job.key_for(job_id.decode()))
 

@@ -152,6 +152,7 @@ def test_filtering_and_bulk_actions_by_keyboard(tab, source):
     tab.get_by_role("tab", name="Failed").press("ArrowRight")
     expect(tab.get_by_role("tab", selected=True)).to_have_text("Waiting 0")
     tab.keyboard.press("Home")
+    expect(tab.locator("tbody tr")).to_have_count(3)
     tab.get_by_label("Name contains").fill("plan")
     tab.keyboard.press("Enter")
     expect(tab.locator("tbody tr")).to_have_count(2)
@@ -166,6 +167,21 @@ def test_filtering_and_bulk_actions_by_keyboard(tab, source):
     expect_counts(tab, 1, 1)
     assert [*map(state_of, (first, second, spared))] == ["cancelled", "waiting", "failed"]
     expect(tab.get_by_role("tabpanel")).to_be_focused()
+
+
+def test_a_late_page_keeps_what_was_typed_meanwhile(tab, source):
+    failed(source, "plan")
+    tab.goto(QUEUE)
+    held = []
+    tab.route("**/dashboard?tab=waiting*", lambda route: held.append(route), times=1)
+    with tab.expect_request("**/dashboard?tab=waiting*"):
+        tab.get_by_role("tab", name="Waiting").click()
+    tab.get_by_label("Name contains").fill("plan")
+    while not held:
+        tab.wait_for_timeout(50)
+    held[0].continue_()
+    expect(tab.get_by_text("No documents waiting for processing")).to_be_visible()
+    expect(tab.get_by_label("Name contains")).to_have_value("plan")
 
 
 def test_a_file_from_the_drop_to_its_deletion(tab, source, processes, sluice_settings, tmp_path):

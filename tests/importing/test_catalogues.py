@@ -1,3 +1,4 @@
+import gc
 import gzip
 import tracemalloc
 from datetime import date
@@ -193,7 +194,13 @@ def test_memory_does_not_grow_with_the_file(tenant, tmp_path):
         tracemalloc.stop()
         return most
 
-    assert peak(2000) * 1.5 > peak(8000)
+    # The more objects other tests have left, the more seldom would garbage be collected.
+    gc.freeze()
+    gc.collect()
+    try:
+        assert peak(2000) * 1.5 > peak(8000)
+    finally:
+        gc.unfreeze()
 
 
 @pytest.mark.slow

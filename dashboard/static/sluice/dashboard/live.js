@@ -165,6 +165,11 @@
     if (target.matches("form[data-swap] > select")) target.form.requestSubmit();
   });
 
+  // A page that arrives late must not wipe what has been typed since.
+  page.addEventListener("input", ({ target }) => {
+    if (target.closest("form[data-swap]")) navigated = false;
+  });
+
   notice.addEventListener("click", () => say(""));
   addEventListener("popstate", arrive);
   document.addEventListener("visibilitychange", refresh);
