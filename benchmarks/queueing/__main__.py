@@ -43,7 +43,7 @@ def rows(redis: Redis):
         yield row(title, lambda name: f"{found[name][1] / bare:.0%}")
     if "shares" in options.parts:
         title = "Off the fair share at weights 1, 2, 4"
-        yield row(title, lambda name: measures.shares(name, sized(30)), baselines=False)
+        yield row(title, lambda name: measures.shares(name, sized(20)), baselines=False)
     if "recovery" in options.parts:
         title = "Back at work after `kill -9`"
         yield row(title, lambda name: f"{measures.after_kill(name):.1f} s", baselines=False)

@@ -17,10 +17,12 @@ from project.services.servers import Redis
 from sluice.ingestion.embedding import passage_input
 from sluice.ingestion.models import Activity, Attempt, Passage, Source, Tenant
 from sluice.ingestion.queue import leases, scheduler
+from sluice.ingestion.rows import chunks
 
 WORDS = """river gate water level engineer report valve pressure morning survey budget repair flood
 season concrete permit village harvest pump meeting contract sensor the of and a in"""
 SEARCHED_TENANTS = 20
+PASSAGES_A_SECOND = 400  # more than any one tenant gets through
 random = Random(1)
 
 
@@ -101,13 +103,15 @@ def shares(name: str, seconds: float) -> str:
     with side(name, embedder=True) as running_side:
         sources = {w: new_sources(1, weight=w, concurrency=2, paused=True)[0] for w in sizes}
         for weight, source in sources.items():
-            running_side.submit(
-                source, [text(sizes[weight]) for _ in range(1000 // sizes[weight] * 2)][:1000]
-            )
+            documents = int(PASSAGES_A_SECOND * seconds / sizes[weight])
+            for texts in chunks([text(sizes[weight]) for _ in range(documents)]):
+                running_side.submit(source, texts)
         tenants = Tenant.objects.filter(sources__in=sources.values())
         tenants.update(paused=False)
         time.sleep(seconds)
         tenants.update(paused=True)
+    if not all(statuses([each]).filter(state="waiting").exists() for each in sources.values()):
+        sys.exit("A backlog ran out: raise PASSAGES_A_SECOND.")
     worked = {
         weight: Activity.objects.filter(tenant=source.tenant).aggregate(n=Sum("worked"))["n"]
         for weight, source in sources.items()
