@@ -1,12 +1,11 @@
 """Reads rows in plain SQL. In the ORM, a page of 20 costs more than all the rest of a filter."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import cache
 from typing import Any, TypeVar
-from uuid import UUID
+from uuid import UUID, SafeUUID
 
 import orjson
 from django.db import models
@@ -17,7 +16,10 @@ from sluice.ingestion.models import Document, IndexingStatus, Tenant
 from sluice.ingestion.rows import connection
 
 M = TypeVar("M", bound=models.Model)
-_PAST_64_BITS = re.compile("[0-9]{19}")
+Converter = Callable[[Sequence[Any]], Sequence[Any]]
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_PAST_64_BITS = b"0" * 19
+_UNKNOWN = SafeUUID.unknown
 
 
 def select(sql: str, *parameters: Any, db: BaseDatabaseWrapper | None = None) -> list[Any]:
@@ -32,9 +34,10 @@ def table(model: type[models.Model]) -> str:
 
 
 def read_json(text: str) -> Any:
-    if len(text) > 18 and _PAST_64_BITS.search(text):  # which orjson would round
+    raw = text.encode()
+    if _PAST_64_BITS in raw.translate(_DIGITS_AS_ZEROS):  # which orjson would round
         return json.loads(text)
-    return orjson.loads(text)
+    return orjson.loads(raw)
 
 
 def load_documents(
@@ -87,33 +90,56 @@ def _load(
     db: BaseDatabaseWrapper, model: type[M], only: tuple[str, ...], where: str, *parameters: Any
 ) -> list[M]:
     sql, names, converters = _reader(model, only, db.vendor, db.timezone)
-    found = []
-    for row in select(f"{sql} WHERE {where}", *parameters, db=db):
-        values = dict(zip(names, row, strict=True))
-        for name, convert in converters:
-            if (value := values[name]) is not None:
-                values[name] = convert(value)
-        found.append(instance(model, db.alias, values))
-    return found
+    if not (rows := select(f"{sql} WHERE {where}", *parameters, db=db)):
+        return []
+    # A column at a time, so that the loops run in C
+    columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
+    for at, convert in converters:
+        columns[at] = convert(columns[at])
+    alias = db.alias
+    return [instance(model, alias, dict(zip(names, row))) for row in zip(*columns)]  # noqa: B905
 
 
 @cache
 def _reader(
     model: type[models.Model], only: tuple[str, ...], vendor: str, zone: tzinfo | None
-) -> tuple[str, list[str], list[tuple[str, Callable[[Any], Any]]]]:
-    kinds: dict[str, Callable[[Any], Any]] = {"JSONField": read_json}
+) -> tuple[str, list[str], list[tuple[int, Converter]]]:
+    # By type of field, its expression and its conversion
+    kinds: dict[str, tuple[str, Converter]] = {"JSONField": ("{}", _read_all_json)}
     if vendor == "sqlite":
-        kinds |= {"UUIDField": UUID, "BooleanField": bool}
-        kinds["DateTimeField"] = lambda text: datetime.fromisoformat(text).replace(tzinfo=zone)
-    columns, names, converters = [], [], []
+        kinds["UUIDField"] = "{}", _each(_uuid)
+        kinds["BooleanField"] = "{}", _each(bool)
+        kinds["DateTimeField"] = "{} || 'Z'", _each(datetime.fromisoformat)
+        if zone is not UTC:
+            moment = _each(lambda text: datetime.fromisoformat(text).replace(tzinfo=zone))
+            kinds["DateTimeField"] = "{}", moment
+    columns: list[str] = []
+    names, converters = [], []
     for field in model._meta.concrete_fields:
         if only and field.attname not in only:
             continue
-        kind = getattr(field, "target_field", field).get_internal_type()
         # As an expression, a column escapes the driver's slower conversion.
-        plain = "+" if vendor == "sqlite" else ""
-        columns.append(f'{plain}"{field.column}"')
+        column = f'+"{field.column}"' if vendor == "sqlite" else f'"{field.column}"'
+        if kind := kinds.get(getattr(field, "target_field", field).get_internal_type()):
+            column = kind[0].format(column)
+            converters.append((len(columns), kind[1]))
+        columns.append(column)
         names.append(field.attname)
-        if kind in kinds:
-            converters.append((field.attname, kinds[kind]))
     return f"SELECT {', '.join(columns)} FROM {table(model)}", names, converters
+
+
+def _each(convert: Callable[[Any], Any]) -> Converter:
+    return lambda column: [None if value is None else convert(value) for value in column]
+
+
+def _read_all_json(column: Sequence[str]) -> list[Any]:
+    values: list[Any] = read_json(f"[{','.join(column)}]")
+    return values
+
+
+def _uuid(digits: str) -> UUID:
+    """As unpickling makes one, without the constructor's checks."""
+    made = object.__new__(UUID)
+    object.__setattr__(made, "int", int(digits, 16))
+    object.__setattr__(made, "is_safe", _UNKNOWN)
+    return made
