@@ -127,8 +127,10 @@ class Intake:
         ledger.last_number += 1
         ledger.documents += 1
         status = IndexingStatus(
-            document=document, tenant_id=write.tenant.pk, source_id=self.source.pk
+            document_id=document.pk, tenant_id=write.tenant.pk, source_id=self.source.pk
         )
+        # One way only: with a cycle, an import's documents would pile up until a collection.
+        document._state.fields_cache["status"] = status
         states.count(write, status, 1)
         self._queue(entry, document, "created")
         self.created.append(document)

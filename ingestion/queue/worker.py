@@ -1,7 +1,9 @@
 """Sluice's own worker, for `rqworker --worker-class sluice.ingestion.queue.worker.Worker`."""
 
 import logging
-from threading import Event, Thread
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Thread
 from time import sleep
 from typing import Any
 
@@ -28,56 +30,66 @@ class Worker(SimpleWorker):
         if burst:
             sweep.sweep()
             return super().work(burst, *args, **kwargs)
-        stopped = Event()
         for chore, seconds in (
             (sweep.sweep_if_due, sweep.EVERY_SECONDS),
             (tidying.tidy_if_due, tidying.EVERY_SECONDS),
+            (self._stay_listed, RECONNECT_SECONDS),
         ):
-            Thread(target=sweep.repeat, args=(chore, seconds, stopped), daemon=True).start()
-        try:
-            self._wait_for_redis()
-            return super().work(burst, *args, **kwargs)
-        finally:
-            stopped.set()
+            Thread(target=sweep.repeat, args=(chore, seconds, turns.stopping), daemon=True).start()
+        return super().work(burst, *args, **kwargs)
 
-    def execute_job(self, *args: Any, **kwargs: Any) -> None:
-        try:
-            super().execute_job(*args, **kwargs)
-        except RedisError as error:  # RQ's bookkeeping; what matters is in the database
-            logger.warning("Redis was lost during a turn: %s", error)
-            self._wait_for_redis()
+    def _stay_listed(self) -> None:
+        """A Redis that was emptied has forgotten this worker, and the health check would too."""
+        with suppress(RedisError):
+            if self.pubsub_thread and not self.connection.hexists(self.key, "birth"):
+                self.connection.hset(self.key, mapping=self.serialize())
+                worker_registration.register(self)
+
+    # RQ quits if Redis fails in any of the following. All of it is RQ's own bookkeeping: what
+    # matters is in the database.
 
     def dequeue_job_and_maintain_ttl(self, *args: Any, **kwargs: Any) -> Any:
         while True:
-            try:
+            with _outlasting():
                 return super().dequeue_job_and_maintain_ttl(*args, **kwargs)
-            except RedisError as error:
-                logger.warning("Redis was lost between turns: %s", error)
-                sleep(RECONNECT_SECONDS)
+
+    def check_for_suspension(self, burst: bool) -> None:
+        with _outlasting():
+            super().check_for_suspension(burst)
+
+    def run_maintenance_tasks(self) -> None:
+        with _outlasting():
+            super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
+
+    def execute_job(self, *args: Any, **kwargs: Any) -> None:
+        with _outlasting():
+            super().execute_job(*args, **kwargs)
 
     def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
-        if pipeline is not None:
+        with _outlasting():
             super().heartbeat(timeout, pipeline)
-            return
-        try:
-            if not self.connection.hexists(self.key, "birth"):  # Redis has forgotten this worker
-                self.connection.hset(self.key, mapping=self.serialize())
-                worker_registration.register(self)
-            super().heartbeat(timeout)
-        except RedisError as error:
-            logger.warning("Redis missed a heartbeat: %s", error)
+
+    def set_shutdown_requested_date(self) -> None:
+        with suppress(RedisError):  # in a signal handler, so it would be raised in a document
+            super().set_shutdown_requested_date()  # type: ignore[no-untyped-call]
+
+    def teardown(self) -> None:
+        turns.stopping.set()
+        with suppress(RedisError):
+            super().teardown()  # type: ignore[no-untyped-call]
 
     def handle_warm_shutdown_request(self) -> None:
         turns.stopping.set()
         super().handle_warm_shutdown_request()  # type: ignore[no-untyped-call]
 
-    def _wait_for_redis(self) -> None:
-        while not turns.stopping.is_set():
-            try:
-                self.connection.ping()
-                return
-            except RedisError:
-                sleep(RECONNECT_SECONDS)
+
+@contextmanager
+def _outlasting() -> Iterator[None]:
+    try:
+        yield
+    except RedisError as error:
+        logger.warning("Redis did not answer; the worker goes on: %s", error)
+        sleep(RECONNECT_SECONDS)
 
 
 def _warm() -> None:

@@ -118,6 +118,9 @@ class Storm:
         broker.rq_queue("sluice").connection.flushall()
 
     def restart_redis(self):
+        redis = broker.rq_queue("sluice").connection
+        # One that is still starting would exit, and be left to its supervisor.
+        wait_until(lambda: len(redis.pubsub_channels("rq:pubsub:*")) == len(self.workers))
         self.redis.kill()
         time.sleep(self.fate.uniform(0, 2))
         self.redis.start()

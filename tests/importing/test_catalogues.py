@@ -1,4 +1,3 @@
-import gc
 import gzip
 import tracemalloc
 from datetime import date
@@ -194,13 +193,8 @@ def test_memory_does_not_grow_with_the_file(tenant, tmp_path):
         tracemalloc.stop()
         return most
 
-    # The more objects other tests have left, the more seldom would garbage be collected.
-    gc.freeze()
-    gc.collect()
-    try:
-        assert peak(2000) * 1.5 > peak(8000)
-    finally:
-        gc.unfreeze()
+    peak(10)  # imports what it needs
+    assert peak(2000) * 1.5 > peak(8000)
 
 
 @pytest.mark.slow

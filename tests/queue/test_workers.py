@@ -146,3 +146,10 @@ def test_a_site_without_time_zones_works(processes, tenant, source, tmp_path):
     submit(source)
     assert processes.worker("--burst", env=env).wait() == 0
     assert counts(tenant)["completed"] == 2
+
+
+def test_an_idle_worker_is_listed_again_after_redis_was_emptied(processes, redis_server):
+    processes.worker()
+    wait_until(lambda: queue_health().workers == 1)
+    broker.rq_queue("sluice").connection.flushall()
+    wait_until(lambda: queue_health().workers == 1, 30)
