@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from sluice.ingestion import rows, versions
 from sluice.ingestion.cleaning import clean_metadata
 from sluice.ingestion.errors import QuotaExceeded, SluiceError
-from sluice.ingestion.models import RUNNING, Document, IndexingStatus, Passage, State
+from sluice.ingestion.models import RUNNING, Document, IndexingStatus, Passage, State, Version
 from sluice.ingestion.plans import check_quota
 from sluice.ingestion.prepared import prepared
 from sluice.ingestion.queue import states
@@ -93,11 +93,7 @@ def _admit(write: Write, work: Work) -> bool:
 
 def _publish(write: Write, documents: list[Document]) -> None:
     superseded: list[UUID] = [each.published_id for each in documents if each.published_id]
-    with_front_matter = {
-        each.pk: each.latest.findings["front_matter"]
-        for each in documents
-        if each.front_matter or each.latest.findings["front_matter"]
-    }
+    with_front_matter = _new_front_matter(documents)
     for document in documents:
         version = document.latest
         document.published, document.pending = version, None
@@ -115,6 +111,20 @@ def _publish(write: Write, documents: list[Document]) -> None:
     for document in merged:
         _merge_front_matter(document, with_front_matter[document.pk])
     write.touch(merged, "metadata", "front_matter")
+
+
+def _new_front_matter(documents: list[Document]) -> dict[UUID, dict[str, Any]]:
+    """Content that is read again has none, or keys that users removed would come back."""
+    having = [d for d in documents if d.front_matter or d.latest.findings["front_matter"]]
+    if not having:
+        return {}
+    published = Version.objects.filter(pk__in=[each.published_id for each in having])
+    known = set(published.values_list("document", "content_hash"))
+    return {
+        each.pk: each.latest.findings["front_matter"]
+        for each in having
+        if (each.pk, each.latest.content_hash) not in known
+    }
 
 
 def _merge_front_matter(document: Document, found: dict[str, Any]) -> None:

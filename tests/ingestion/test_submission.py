@@ -199,3 +199,9 @@ def test_a_version_withdrawn_while_the_next_is_running_is_counted_out_once(sourc
     submit(source, text="New.", external_id="1", metadata={"team": "all"})
     slices.run(batch)
     audit(tenant)
+
+
+def test_a_reindex_does_not_bring_back_front_matter_that_was_removed(source, tenant):
+    document = submit(source, "a.md", file=b"---\nkind: memo\ndraft: true\n---\nText.", inline=True)
+    sluice.update_metadata(tenant, document, {"draft": None})
+    assert sluice.reindex(tenant, document, inline=True).metadata == {"kind": "memo"}
