@@ -118,7 +118,7 @@ def _new_front_matter(documents: list[Document]) -> dict[UUID, dict[str, Any]]:
     having = [d for d in documents if d.front_matter or d.latest.findings["front_matter"]]
     if not having:
         return {}
-    published = Version.objects.filter(pk__in=[each.published_id for each in having])
+    published = Version.objects.filter(pk__in=[d.published_id for d in having if d.published_id])
     known = set(published.values_list("document", "content_hash"))
     return {
         each.pk: each.latest.findings["front_matter"]
