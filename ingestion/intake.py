@@ -209,17 +209,5 @@ class Intake:
         if entry.file is not None and not entry.stored_as:
             entry.stored_as = files.store(self.write.tenant, entry.file)
         document.outcome = outcome
-        document.pending = Version(
-            id=ordered_uuid(),
-            document_id=document.pk,
-            file=entry.stored_as,
-            file_name=entry.file_name,
-            text=entry.text,
-            content_hash=entry.content_hash,
-            size=entry.size,
-            stamp=entry.stamp,
-            chunk_size=self.source.chunk_size,
-            chunk_overlap=self.source.chunk_overlap,
-            created_at=self.write.now,
-        )
+        versions.add_pending(self.write, document, entry, entry.stored_as)
         states.enqueue(self.write, document.status)

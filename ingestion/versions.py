@@ -1,11 +1,15 @@
 """Replacing and removing the versions of documents."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from sluice.ingestion import files, rows
 from sluice.ingestion.models import Document, Version
 from sluice.ingestion.writing import Write
+
+if TYPE_CHECKING:
+    from sluice.ingestion.items import Entry
 
 
 def drop(ids: Collection[UUID]) -> None:
@@ -34,24 +38,29 @@ def sent_metadata(document: Document) -> dict[str, object]:
     return {key: value for key, value in document.metadata.items() if key not in found}
 
 
+def add_pending(write: Write, document: Document, content: "Entry | Version", file: str) -> None:
+    """Give the document this content, with its source's chunking. The caller saves both."""
+    document.pending = Version(
+        document_id=document.pk,
+        file=file,
+        file_name=content.file_name,
+        text=content.text,
+        content_hash=content.content_hash,
+        size=content.size,
+        stamp=content.stamp,
+        chunk_size=document.source.chunk_size,
+        chunk_overlap=document.source.chunk_overlap,
+        created_at=write.now,
+    )
+
+
 def renew(write: Write, documents: list[Document]) -> None:
     """Give each document a new pending version: its latest content, with today's chunking."""
     latest = Version.objects.in_bulk([each.pending_id or each.published_id for each in documents])
     superseded = [document.pending_id for document in documents if document.pending_id]
     for document in documents:
         old = latest[document.pending_id or document.published_id]
-        document.pending = Version(
-            document_id=document.pk,
-            file=old.file,
-            file_name=old.file_name,
-            text=old.text,
-            content_hash=old.content_hash,
-            size=old.size,
-            stamp=old.stamp,
-            chunk_size=document.source.chunk_size,
-            chunk_overlap=document.source.chunk_overlap,
-            created_at=write.now,
-        )
+        add_pending(write, document, old, old.file)
     rows.insert([document.latest for document in documents])
     rows.update(documents, ["pending"])
     drop(superseded)
