@@ -111,9 +111,13 @@ def test_the_first_start_serves_the_examples_and_restarts_what_dies(start):
     assert "30 days" in best["text"]
     assert best["document"]["metadata"]["department"] == "Support"
 
+    doomed = []
     for word in ("redis.sock", "rqworker", "gunicorn"):
         [child] = site.children(word)
+        doomed += [child, *child.children(recursive=True)]
         child.kill()
+    # Until they too have ended, the dead server's own workers could take a request and drop it.
+    wait_until(lambda: not any(map(command_line, doomed)))
     document = api.upload("docs", "map.pdf", pdf("The bothy lies north of the loch."))
     assert api.settled(document)["status"] == "completed"
     assert api.found("bothy")[0] == "map.pdf"
