@@ -1,6 +1,5 @@
 """Any server that speaks OpenAI's embeddings API."""
 
-import os
 import re
 from collections.abc import Sequence
 from itertools import islice
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sluice.ingestion.embedding.base import Embedder, Floats, model_name, not_installed
 from sluice.ingestion.errors import ProcessingError
+from sluice.ingestion.openai_server import OpenAIServer
 
 if TYPE_CHECKING:
     from openai import APIStatusError, OpenAI
@@ -39,16 +39,13 @@ class OpenAIEmbedder(Embedder):
         timeout: float = 30,
     ) -> None:
         self.model = model
-        self.base_url = base_url
-        self.api_key = api_key
         self.dimensions = dimensions
         self.batch_size = batch_size
         self.max_characters = max_characters
         self.query_prefix = query_prefix
         self.passage_prefix = passage_prefix
-        self.timeout = timeout
         self.name = model_name(model, dimensions, passage_prefix)
-        self._clients: dict[int, OpenAI] = {}
+        self._server = OpenAIServer(base_url, api_key, timeout)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         return self._embed(self.passage_prefix, texts, self.max_characters)
@@ -104,21 +101,10 @@ class OpenAIEmbedder(Embedder):
         return vectors
 
     def _client(self) -> "OpenAI":
-        # A forked child must not share its parent's connections.
-        if os.getpid() not in self._clients:
-            try:
-                from openai import OpenAI
-            except ImportError as error:
-                raise not_installed(error, "openai") from error
-            openai_key = None if self.base_url else os.environ.get("OPENAI_API_KEY")
-            self._clients[os.getpid()] = OpenAI(
-                base_url=self.base_url,
-                # The client insists on a key, which local servers ignore.
-                api_key=self.api_key or openai_key or "none",
-                timeout=self.timeout,
-                max_retries=0,  # the queue waits without holding a worker
-            )
-        return self._clients[os.getpid()]
+        try:
+            return self._server.client()
+        except ImportError as error:
+            raise not_installed(error, "openai") from error
 
 
 def _unavailable(what: str, retry_after: float | None = None) -> ProcessingError:

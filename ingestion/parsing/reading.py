@@ -37,7 +37,6 @@ class Reading:
     properties: dict[str, Any]  # title, author, created and pages, where the file has them
     front_matter: dict[str, Any]
     warnings: list[str]
-    parse_seconds: float
     split_seconds: float
 
 
@@ -49,14 +48,12 @@ class Splitting(NamedTuple):
 def read_here(
     source: File | str, name: str, splitting: Splitting, on_parsed: Callable[[], object] | None
 ) -> Reading:
-    began = perf_counter()
     draft = Draft()
     if isinstance(source, File):
         media_type = parse(source, draft)
     else:
         media_type = guess_media_type(name)
         write_document(source, draft)
-    parse_seconds = perf_counter() - began
     if on_parsed:
         on_parsed()
     parsed = perf_counter()
@@ -69,7 +66,6 @@ def read_here(
         properties=draft.properties,
         front_matter=draft.front_matter,
         warnings=draft.warnings,
-        parse_seconds=parse_seconds,
         split_seconds=perf_counter() - parsed,
     )
 
@@ -110,7 +106,8 @@ def _parse_built_in(file: File, draft: Draft) -> str:
     except ModuleNotFoundError as error:
         raise failures.needs_formats(error.name) from error
     except BaseException as error:  # Rust's panics are no Exception
-        logger.warning("Could not parse a file as %s: %.300r", key, error)
+        # Not its text, which may quote the file
+        logger.warning("Could not parse a file as %s: %s", key, type(error).__name__)
         raise failures.corrupt(FORMATS[key].kind if key else "file") from error
     if draft.is_blank:
         raise failures.empty() if key in ("txt", "md") else failures.no_text(FORMATS[key].kind)

@@ -1,10 +1,9 @@
 """The language model that writes filters: any server that speaks OpenAI's chat API."""
 
 import logging
-import os
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.signals import setting_changed
@@ -13,9 +12,7 @@ from django.utils.module_loading import import_string
 
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Invalid, Unavailable
-
-if TYPE_CHECKING:
-    from openai import OpenAI
+from sluice.ingestion.openai_server import OpenAIServer
 
 logger = logging.getLogger("sluice.questions")
 
@@ -31,14 +28,16 @@ class OpenAIModel:
         parameters: Mapping[str, Any] | None = None,
     ) -> None:
         self.model = model
-        self.base_url = base_url
-        self.api_key = api_key
-        self.timeout = timeout
         self.parameters = dict(parameters or {})
-        self._clients: dict[int, OpenAI] = {}
+        self._server = OpenAIServer(base_url, api_key, timeout)
 
     def reply(self, messages: Sequence[Mapping[str, str]], schema: Mapping[str, Any]) -> str:
-        client = self._client()
+        try:
+            client = self._server.client()
+        except ImportError as error:
+            raise ImproperlyConfigured(
+                "SLUICE['FILTER_MODEL'] needs the 'openai' extra of django-sluice."
+            ) from error
         import openai
 
         request: dict[str, Any] = {
@@ -58,24 +57,6 @@ class OpenAIModel:
             raise _unavailable("could not be reached, or took too long", error) from error
         except (AttributeError, IndexError, TypeError, ValueError) as error:
             raise _unavailable("did not answer with a chat completion", error) from error
-
-    def _client(self) -> "OpenAI":
-        # A forked child must not share its parent's connections.
-        if os.getpid() not in self._clients:
-            try:
-                from openai import OpenAI
-            except ImportError as error:
-                raise ImproperlyConfigured(
-                    "SLUICE['FILTER_MODEL'] needs the 'openai' extra of django-sluice."
-                ) from error
-            self._clients[os.getpid()] = OpenAI(
-                base_url=self.base_url,
-                # The client insists on a key, which local servers ignore.
-                api_key=self.api_key or os.environ.get("OPENAI_API_KEY") or "none",
-                timeout=self.timeout,
-                max_retries=0,  # somebody is waiting for the search
-            )
-        return self._clients[os.getpid()]
 
 
 @cache
@@ -102,6 +83,6 @@ def _forget(setting: str, **kwargs: Any) -> None:
 
 
 def _unavailable(what: str, error: Exception) -> Unavailable:
-    """Tenants read the message, so only the log quotes the server, which may quote the key."""
-    logger.warning("The filter model %s: %s", what, error)
+    """Neither message nor log quotes the server, which may quote the key or the prompt."""
+    logger.warning("The filter model %s (%s)", what, type(error).__name__)
     return Unavailable(f"The filter model {what}.", code="filter_model_unavailable")

@@ -96,12 +96,6 @@ def _inside(key: str, holder: dict[str, Any] | list[Any]) -> list[tuple[str, Sca
     return found
 
 
-def present_keys(reading: Reading) -> set[str]:
-    """The keys that are not empty: those with a value, and those that they are nested under."""
-    keys = {key for key, _ in reading}
-    return keys | {parent for key in keys for parent in parents_of(key)}
-
-
 def parents_of(key: str) -> list[str]:
     return [key[:at] for at, mark in enumerate(key) if mark == "."] if "." in key else []
 

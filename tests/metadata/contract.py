@@ -22,7 +22,7 @@ from sluice.metadata.indexes import get_index
 from sluice.metadata.indexes.base import Query
 from sluice.metadata.indexes.records import readings
 from sluice.metadata.standing import read_standing
-from sluice.metadata.values.reading import FACET_LANES, ORDER_LANES, present_keys
+from sluice.metadata.values.reading import FACET_LANES, ORDER_LANES
 from tests.metadata import generated
 from tests.metadata.shelves import Shelf, where
 
@@ -282,7 +282,7 @@ def _compare(shelf, questions):
         keys = Counter(key for read in expected.values() for key in {key for key, _ in read})
         uses = {key: use.documents for key, use in view.keys(tree).items()}
         assert uses == {key: number for key, number in keys.items() if key[0] != "$"}
-        present = any(key in present_keys(read) for read in expected.values())
+        present = any(f"{own}.".startswith(f"{key}.") for r in expected.values() for own, _ in r)
         assert set(view.present([key], tree)) == ({key} if present else set())
 
 

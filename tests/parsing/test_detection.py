@@ -3,7 +3,10 @@ from importlib.util import find_spec
 
 import pytest
 
-from sluice.ingestion.parsing import guess_media_type, read
+from sluice.ingestion.errors import ProcessingError
+from sluice.ingestion.parsing import Draft, guess_media_type, read
+from sluice.ingestion.parsing.file import File, Job
+from sluice.ingestion.parsing.reading import parse
 from tests.parsing.making import SAMPLES, SCAN, docx, failure, line, pdf, sample, text_of, zipped
 
 without_ocr = pytest.mark.skipif(find_spec("rapidocr") is not None, reason="OCR is installed.")
@@ -111,3 +114,12 @@ def test_entities_fetch_nothing(tmp_path):
     (tmp_path / "private").write_text("private")
     prologue = f'<!DOCTYPE a [<!ENTITY e SYSTEM "file://{tmp_path}/private">]>'
     assert text_of(docx("<w:p><w:t>Public &e;</w:t></w:p>", prologue)) == "Public"
+
+
+def test_the_log_does_not_quote_a_file_that_cannot_be_read(caplog):
+    cell = '<w:tc><w:tcPr><w:gridSpan w:val="private"/></w:tcPr></w:tc>'
+    content = docx(f"<w:tbl><w:tr>{cell}{cell}</w:tr></w:tbl>")
+    with pytest.raises(ProcessingError):
+        parse(File(content, "a.docx", Job(parsers=(), deadline=0, max_unpacked=10**6)), Draft())
+    assert "Could not parse" in caplog.text
+    assert "private" not in caplog.text

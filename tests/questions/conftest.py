@@ -13,6 +13,7 @@ class ScriptedModel(HTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies = []
         self.requests = []
+        self.keys = []
 
     def will_say(self, *groups):
         """Each group is a list of alternatives, and each of those is (key, op[, value])."""
@@ -33,6 +34,7 @@ class ScriptedModel(HTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        self.server.keys.append(self.headers["Authorization"])
         self.server.requests.append(
             json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         )

@@ -164,11 +164,20 @@ def test_a_bad_reply_gets_one_repair_and_then_an_error(tenant, cars, model, repl
 
 
 @pytest.mark.parametrize("reply", [401, 429, 500, b"<html>", b'{"choices": []}'])
-def test_a_failing_server_never_means_an_unfiltered_search(tenant, cars, model, reply):
+def test_a_failing_server_never_means_an_unfiltered_search(tenant, cars, model, reply, caplog):
     model.replies.append(reply)
     with pytest.raises(Unavailable) as raised:
         ask(tenant)
-    assert "sk-secret" not in raised.value.message
+    assert "The filter model" in caplog.text
+    assert "sk-secret" not in raised.value.message + caplog.text
+
+
+def test_openai_s_key_is_not_sent_to_another_server(tenant, model, sluice_settings, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai")
+    options = {"model": "m", "base_url": model.url}
+    sluice_settings(FILTER_MODEL={"BACKEND": "openai", "OPTIONS": options})
+    ask(tenant)
+    assert model.keys == ["Bearer none"]
 
 
 def test_a_server_that_is_down_is_reported(tenant, sluice_settings):

@@ -78,7 +78,7 @@ class Database:
             if code == NO_SUCH_TABLE:
                 raise Gone from error
             self._local.process = None
-            logger.warning("Infinity failed: %r", error)
+            logger.warning("Infinity failed: %s %s", type(error).__name__, code or "")
             raise unreachable(
                 f"answered with error {code}" if code else "can't be reached"
             ) from error
