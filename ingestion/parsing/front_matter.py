@@ -21,6 +21,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # Without leading zeros: 01234 is a postcode.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})\.[0-9]{1,15}")
+_LAST_ZERO = re.compile(r"-?[0-9]+\.[0-9]+0")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[-+]\d\d:?\d\d)?")
 
 
@@ -60,7 +61,7 @@ def _toml(source: str) -> Any:
             return value.isoformat()
         return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
-    return plain(tomllib.loads(source))
+    return plain(tomllib.loads(source, parse_float=_decimal))
 
 
 def _yaml(source: str) -> Any:
@@ -97,13 +98,18 @@ def _yaml(source: str) -> Any:
     return values
 
 
+def _decimal(text: str) -> float | str:
+    """Text if a number would lose a last zero: version 1.10 is not 1.1."""
+    return text if _LAST_ZERO.fullmatch(text) else float(text)
+
+
 def _scalar(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if _INTEGER.fullmatch(text):
         return int(text)
     if _DECIMAL.fullmatch(text):
-        return float(text)
+        return _decimal(text)
     if moment := _MOMENT.fullmatch(text):
         zone = re.sub(r"(?<=\d\d)(?=\d\d)", ":", moment[3] or "")
         return f"{moment[1]}T{moment[2]}{zone}"

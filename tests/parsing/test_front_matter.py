@@ -37,6 +37,11 @@ def test_front_matter_is_read_as_it_was_meant(content):
     assert [chunk.text for chunk in reading.chunks] == ["Text"]
 
 
+@pytest.mark.parametrize("source", ["---\na: 1.10\nb: 2.0\n---", "+++\na = 1.10\nb = 2.0\n+++"])
+def test_a_decimal_keeps_its_last_zero(source):
+    assert read(f"{source}\nText", "a").front_matter == {"a": "1.10", "b": 2.0}
+
+
 def test_front_matter_may_be_toml():
     assert read("+++\nday = 2024-03-05\n+++\nText", "a").front_matter == {"day": "2024-03-05"}
 
