@@ -7,6 +7,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from sluice.ingestion.parsing.positions import spelled
+
 MAX_HEADING = 200
 MAX_PROPERTY = 1000
 
@@ -37,7 +39,7 @@ def one_line(text: str) -> str:
 
 def _visible(text: str) -> str:
     """Soft hyphens and BOMs would split words for search. U+F0B7 is the Symbol font's bullet."""
-    return text.replace("\u00ad", "").replace("\ufeff", "").replace("\uf0b7", "•")
+    return spelled(text).replace("\u00ad", "").replace("\ufeff", "").replace("\uf0b7", "•")
 
 
 def _unused_columns(rows: Sequence[Sequence[str]]) -> set[int]:
@@ -144,15 +146,22 @@ class Draft:
             self.page(page)
             self.table([filled[0][1], *(cells for _, cells in group)][: len(filled)])
 
-    def include(self, other: "Draft", *, below: int) -> None:
-        """Add an attached file's text under a heading of that level. Its pages are not ours."""
+    def margins(self, texts: Iterable[str]) -> None:
+        """Write each page header and footer once, on no page and under no heading."""
+        if worded := [text for text in dict.fromkeys(texts) if any(map(str.isalpha, text))]:
+            self.page(None)
+            self.close_headings()
+            self.paragraph("\n".join(worded))
+
+    def include(self, other: "Draft", *, deeper: int = 0) -> None:
+        """Add another file's text, with its headings so much deeper. Its pages are not ours."""
         at = self.length
         self.headings += [
-            Heading(at + start, at + end, below + 1 + level, title)
+            Heading(at + start, at + end, deeper + level, title)
             for start, end, level, title in other.headings
         ]
         self.tables += [Table(at + start, at + body, at + end) for start, body, end in other.tables]
-        self.append(other.text + "\n\n")
+        self.append(other.text.rstrip("\n") + "\n\n")
 
     def append(self, text: str) -> None:
         """Add text exactly as it is."""

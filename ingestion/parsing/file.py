@@ -27,7 +27,7 @@ class File:
     content: bytes
     name: str
     job: Job
-    depth: int = 0  # how many messages it is attached to
+    depth: int = 0  # how many files it is inside
 
     @property
     def extension(self) -> str:

@@ -2,10 +2,12 @@
 
 import struct
 from contextlib import suppress
+from html import escape
 
 from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.draft import Draft
 from sluice.ingestion.parsing.file import File
+from sluice.ingestion.parsing.formats import symbols
 
 _SUMMARY = "\x05SummaryInformation"
 _CODE_PAGE, _TITLE, _AUTHOR, _CREATED, _PAGES = 1, 2, 4, 12, 14
@@ -21,7 +23,11 @@ def read_doc(file: File, draft: Draft) -> None:
     if file.compound.openstream("WordDocument").read(_FLAGS + 1)[_FLAGS] & _IS_ENCRYPTED:
         raise failures.encrypted("Word document")
     describe(file, draft)
-    write_html(Document.from_bytes(file.content, "doc").to_html(), draft)
+    html = Document.from_bytes(file.content, "doc").to_html()
+    # The library names no fonts, and Symbol is the likeliest.
+    write_html(
+        symbols.PRIVATE.sub(lambda code: escape(symbols.in_font(code[0], "Symbol")), html), draft
+    )
 
 
 def is_locked_workbook(file: File) -> bool:

@@ -7,6 +7,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sluice.ingestion.parsing.draft import Draft, one_line
 from sluice.ingestion.parsing.file import File
+from sluice.ingestion.parsing.formats import equations, symbols
+from sluice.ingestion.parsing.positions import END, LOWERED, RAISED
 
 _UNSEEN = {
     "script",
@@ -30,8 +32,12 @@ _BLOCKS = {
 _HIDDEN = '[hidden]:not([hidden="until-found"]), ix\\:header'
 # XHTML may close these at once. To an HTML parser they would run to the end of the file.
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|template)\b[^<>]*+(?<=/)>", re.I)
+_POSITIONS = {"sup": RAISED, "sub": LOWERED, "super": RAISED}
+_ALIGNED = re.compile(r"vertical-align: ?(super|sub)")
+_FONT = re.compile(r"font-family: ?[\"']?([\w ]+)")
 _BREAK = "\0"  # the parser never leaves one in text
 _MAX_SPAN = 64
+_MAX_MATH_DEPTH = 64
 
 
 def read_html(file: File, draft: Draft) -> None:
@@ -53,9 +59,35 @@ def write_html(source: str, draft: Draft) -> LexborHTMLParser:
     page = LexborHTMLParser(_SELF_CLOSED.sub("", source))
     for hidden in reversed(page.css(_HIDDEN)):
         hidden.decompose()
+    _apply_looks(page, source)
     if page.body:
         _write(page.body, draft)
     return page
+
+
+def _apply_looks(page: LexborHTMLParser, source: str) -> None:
+    """Put into the text its symbols, superscripts and equations."""
+    if "Symbol" in source or "Wingdings" in source:
+        for node in page.css('font[face], span[style*="font-family"]'):
+            styled = _FONT.search(node.attributes.get("style") or "")
+            if symbols.is_symbolic(
+                font := styled[1] if styled else node.attributes.get("face") or ""
+            ):
+                for text in [each for each in node.iter(include_text=True) if each.tag == "-text"]:
+                    text.replace_with(symbols.in_font(text.text_content or "", font))
+    spans = page.css('span[style*="vertical-align"]') if "vertical-align" in source else []
+    for node in [*page.tags("sup"), *page.tags("sub"), *spans]:
+        styled = _ALIGNED.search(node.attributes.get("style") or "")
+        if position := _POSITIONS.get(styled[1] if styled else node.tag or ""):
+            node.insert_before(position)
+            node.insert_after(END)
+    for node in reversed(page.tags("math") if "<math" in source else []):
+        node.replace_with(_equation(node, _MAX_MATH_DEPTH))
+
+
+def _equation(node: LexborNode, depth: int) -> str:
+    parts = [_equation(child, depth - 1) for child in node.iter()] if depth else []
+    return equations.linear(node.tag or "", parts or [node.text().strip()])
 
 
 def _write(root: LexborNode, draft: Draft) -> None:

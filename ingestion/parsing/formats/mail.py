@@ -1,21 +1,20 @@
 """E-mail: its headers, its body and the attachments that can be read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from email import message_from_bytes
 from email.header import decode_header
 from email.message import Message
 from email.utils import parsedate_to_datetime
 
-from sluice.ingestion.errors import ProcessingError
 from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.decoding import decode, unix_lines
 from sluice.ingestion.parsing.draft import Draft, one_line
 from sluice.ingestion.parsing.file import File
+from sluice.ingestion.parsing.formats.embedded import read_embedded
 from sluice.ingestion.parsing.formats.html import write_html
-from sluice.ingestion.parsing.reading import parse
 
-MAX_NESTING = 8
+_TEXTS = ("text/plain", "text/html")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
@@ -29,18 +28,7 @@ def read_eml(file: File, draft: Draft) -> None:
     with suppress(ValueError, OverflowError):
         draft.describe(created=parsedate_to_datetime(headers["Date"]))
     write_headers(headers, draft)
-    attachments = []
-    for part in _parts(message):
-        kind, name = part.get_content_type(), _header(part.get_filename())
-        if kind in ("text/plain", "text/html") and not name:
-            text = _decoded(_payload(part), part.get_content_charset())
-            if kind == "text/html":
-                write_html(text, draft)
-            else:
-                draft.paragraph(text)
-        elif not _is_decoration(part):
-            attachments.append((_payload(part), name or kind.replace("/", ".")))
-    for content, name in attachments:
+    for content, name in _write_body(message, draft):
         write_attachment(file, content, name, draft)
     if any("CloseBoundary" in type(defect).__name__ for defect in message.defects):
         draft.warnings.append("The message was cut short, and its end is missing.")
@@ -55,41 +43,45 @@ def write_headers(headers: Mapping[str, str], draft: Draft) -> None:
 
 def write_attachment(message: File, content: bytes, name: str, draft: Draft) -> None:
     name = one_line(name)[:150]
-    if message.depth >= MAX_NESTING:
-        draft.warnings.append(f"The attachment {name} was not read. It is nested too deeply.")
-        return
-    attached = Draft()
-    try:
-        parse(File(content, name, message.job, message.depth + 1), attached)
-    except ProcessingError as error:
-        if not error.permanent:
-            raise
-        draft.warnings.append(f"The attachment {name} was not read. {error.message}")
-    else:
+    if attached := read_embedded(message, content, "attachment", name, draft):
         draft.heading(f"Attachment: {name}", 1)
-        draft.include(attached, below=1)
-        draft.warnings += [f"{name}: {warning}" for warning in attached.warnings]
+        draft.include(attached, deeper=2)
 
 
-def _parts(part: Message) -> Iterator[Message]:
-    """The leaves, with one of each set of alternatives. A forwarded message is a leaf."""
+def _write_body(part: Message, draft: Draft) -> list[tuple[bytes, str]]:
+    """Write one of each set of alternatives, and return the attachments with their names."""
     inner = part.get_payload() if part.get_content_maintype() == "multipart" else None
     if not isinstance(inner, list):
         if inner is not None:  # its boundary never appears, so it is all text
             part.set_type("text/plain")
-        yield part
-        return
+        return _write_leaf(part, draft)
     children = [child for child in inner if isinstance(child, Message)]
-    if part.get_content_subtype() == "alternative":  # in rising order of richness
-        texts = [child for child in children if _is_body(child)]
-        children = texts[-1:] or children
+    is_choice = part.get_content_subtype() == "alternative"
+    if is_choice:  # they come in rising order of richness
+        children = sorted(children, key=_is_body)[::-1]
+    attachments, before = [], draft.length
     for child in children:
-        yield from _parts(child)
+        attachments += _write_body(child, draft)
+        if is_choice and draft.length > before:
+            break
+    return attachments
+
+
+def _write_leaf(part: Message, draft: Draft) -> list[tuple[bytes, str]]:
+    """A forwarded message is a leaf too."""
+    kind, name = part.get_content_type(), _header(part.get_filename())
+    if kind not in _TEXTS or name:
+        return [] if _is_decoration(part) else [(_payload(part), name or kind.replace("/", "."))]
+    text = _decoded(_payload(part), part.get_content_charset())
+    if kind == "text/html":
+        write_html(text, draft)
+    else:
+        draft.paragraph(text)
+    return []
 
 
 def _is_body(part: Message) -> bool:
-    is_text = part.get_content_type() in ("text/plain", "text/html")
-    return bool(_payload(part).strip()) if is_text else part.is_multipart()
+    return part.get_content_type() in _TEXTS or part.is_multipart()
 
 
 def _is_decoration(part: Message) -> bool:

@@ -3,8 +3,10 @@
 import posixpath
 from typing import NamedTuple
 
-from sluice.ingestion.parsing.archives import Archive, Element, resolve
+from sluice.ingestion.parsing.archives import Archive, Element, namespace, resolve
 from sluice.ingestion.parsing.draft import Draft
+from sluice.ingestion.parsing.formats import equations, symbols
+from sluice.ingestion.parsing.positions import LOWERED, RAISED, marked
 
 
 class Link(NamedTuple):
@@ -32,13 +34,20 @@ def main_part(archive: Archive) -> str:
     return next(iter(Links(archive).parts("officeDocument")), "")
 
 
-def content_of(archive: Archive, part: str) -> Element:
-    """A part's XML, without the second copy of drawings that is kept for older programs."""
+def content_of(archive: Archive, part: str, *gone: str) -> Element:
+    """A part's XML, without those elements, or the copy of drawings kept for older programs."""
     from lxml import etree
 
     root = archive.xml(part)
-    etree.strip_elements(root, "{*}Fallback")
+    etree.strip_elements(root, "{*}Fallback", *(namespace(root) + name for name in gone))
     return root
+
+
+def flatten_equation(equation: Element) -> None:
+    """Make it a piece of text."""
+    text = equations.from_office(equation)
+    equation.clear()
+    equation.tag, equation.text = namespace(equation) + "t", text
 
 
 def describe(archive: Archive, draft: Draft) -> None:
@@ -53,11 +62,25 @@ def describe(archive: Archive, draft: Draft) -> None:
 
 def drawn_paragraphs(element: Element) -> list[str]:
     """The text of shapes, cells and diagrams."""
+    for equation in list(element.iter("{*}oMath")):
+        flatten_equation(equation)
     return [
-        "".join([piece.text or "" if piece.tag[-1] == "t" else "\n" for piece in pieces])
+        "".join([_drawn_text(piece) if piece.tag[-1] == "t" else "\n" for piece in pieces])
         for paragraph in element.iter("{*}p")
         if (pieces := list(paragraph.iter("{*}t", "{*}br")))
     ]
+
+
+def _drawn_text(piece: Element) -> str:
+    text, look = piece.text or "", piece.getprevious()
+    if look is None or not look.tag.endswith("}rPr"):
+        return text
+    for font in look.iterchildren("{*}latin", "{*}sym"):
+        # The font for symbols is often named on ordinary text too.
+        show = symbols.private_in_font if font.tag.endswith("sym") else symbols.in_font
+        text = show(text, font.get("typeface", ""))
+    height = look.get("baseline", "").strip("0.%")
+    return marked(text, height and (LOWERED if height[0] == "-" else RAISED))
 
 
 def write_graphic(archive: Archive, link: Link, draft: Draft) -> None:

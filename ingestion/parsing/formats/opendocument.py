@@ -6,11 +6,12 @@ from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.archives import Archive, Element, local_name
 from sluice.ingestion.parsing.draft import Draft
 from sluice.ingestion.parsing.file import File
+from sluice.ingestion.parsing.formats import opendocument_spans as spans
 
 _NAMESPACE = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
-_TEXT, _TABLE, _META, _SLIDES = map(_NAMESPACE, ("text", "table", "meta", "presentation"))
+_TEXT, TABLE, _META, _SLIDES = map(_NAMESPACE, ("text", "table", "meta", "presentation"))
 _STYLE, _FORMAT = map(_NAMESPACE, ("style", "xsl-fo-compatible"))
-_BLOCKS = (_TEXT + "p", _TEXT + "h", _TABLE + "table-row")
+_BLOCKS = (_TEXT + "p", _TEXT + "h", TABLE + "table-row")
 _SOFT_BREAK = _TEXT + "soft-page-break"
 _SKIPPED = {"tracked-changes", "annotation", "note-citation", "ruby-text", "desc", "title"}
 _ASIDES = {"note", "frame", "custom-shape"}
@@ -36,9 +37,18 @@ def open_package(archive: Archive, draft: Draft) -> None:
         )
 
 
+def load(archive: Archive) -> tuple[Element, Element]:
+    """The content, and the styles, among which are the pages' headers and footers."""
+    content = archive.xml("content.xml")
+    styles = archive.xml("styles.xml") if "styles.xml" in archive else content.makeelement("none")
+    spans.apply_looks(content, styles)
+    spans.inline_equations(content, archive)
+    return content, styles
+
+
 def read_document(file: File, draft: Draft) -> None:
     open_package(file.archive, draft)
-    content = file.archive.xml("content.xml")
+    content, styles = load(file.archive)
     slides = content.findall("{*}body/{*}presentation/{*}page")
     draft.describe(pages=len(slides))
     for number, slide in enumerate(slides, 1):
@@ -50,6 +60,8 @@ def read_document(file: File, draft: Draft) -> None:
         # Not every program notes where its pages began. If it did, the counts agree.
         is_paged = max(pages.values(), default=0) == draft.properties.get("pages")
         _write(text, draft, pages if is_paged else {})
+        spans.apply_looks(styles)
+        draft.margins(flat(part).strip() for part in styles.iterfind("{*}master-styles/*/*"))
 
 
 def _pages(content: Element) -> dict[Element, int]:
@@ -68,7 +80,7 @@ def _pages(content: Element) -> dict[Element, int]:
             pages[element] = page
             continue
         parent = element.getparent()
-        cell = next(element.iterancestors(_TABLE + "table-cell"), None)
+        cell = next(element.iterancestors(TABLE + "table-cell"), None)
         page += cell is None or cell.getprevious() is None  # each cell of a row notes its break
         if parent is not None and parent in pages and not parent.text and parent[0] is element:
             pages[parent] = page
@@ -93,7 +105,7 @@ def _write(parent: Element, draft: Draft, pages: Mapping[Element, int], bullet: 
         elif name == "table":
             draft.paged_table((pages.get(row), _cells(row)) for row in _rows(element))
         elif role == "title":
-            draft.heading(_flat(element))
+            draft.heading(flat(element))
         elif name not in _SKIPPED and role not in _FURNITURE:
             _write(element, draft, pages, "- " if name == "list-item" else "")
 
@@ -110,21 +122,21 @@ def _inline(element: Element, asides: list[Element]) -> str:
     return text
 
 
-def _flat(element: Element) -> str:
+def flat(element: Element) -> str:
     if local_name(element) in ("p", "h"):
         asides: list[Element] = []
-        return " ".join([_inline(element, asides), *map(_flat, asides)])
-    return " ".join([_flat(child) for child in element if local_name(child) not in _SKIPPED])
+        return " ".join([_inline(element, asides), *map(flat, asides)])
+    return " ".join([flat(child) for child in element if local_name(child) not in _SKIPPED])
 
 
 def _rows(parent: Element) -> Iterator[Element]:
     for element in parent:
-        yield from [element] if element.tag == _TABLE + "table-row" else _rows(element)
+        yield from [element] if element.tag == TABLE + "table-row" else _rows(element)
 
 
 def _cells(row: Element) -> list[str]:
     cells: list[str] = []
-    for cell in row.iterchildren(_TABLE + "table-cell", _TABLE + "covered-table-cell"):
-        times = int(cell.get(_TABLE + "number-columns-repeated", 1))
-        cells += [_flat(cell).strip()] * min(times, _MAX_REPEAT)
+    for cell in row.iterchildren(TABLE + "table-cell", TABLE + "covered-table-cell"):
+        times = int(cell.get(TABLE + "number-columns-repeated", 1))
+        cells += [flat(cell).strip()] * min(times, _MAX_REPEAT)
     return cells

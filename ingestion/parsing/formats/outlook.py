@@ -9,8 +9,9 @@ from sluice.ingestion.parsing.decoding import decode, unix_lines
 from sluice.ingestion.parsing.draft import Draft
 from sluice.ingestion.parsing.file import File
 from sluice.ingestion.parsing.formats.compound import in_code_page
+from sluice.ingestion.parsing.formats.embedded import MAX_NESTING
 from sluice.ingestion.parsing.formats.html import write_html
-from sluice.ingestion.parsing.formats.mail import MAX_NESTING, write_attachment, write_headers
+from sluice.ingestion.parsing.formats.mail import write_attachment, write_headers
 
 _CLASS, _SUBJECT, _TO, _CC, _BODY, _HTML = "001A", "0037", "0E04", "0E03", "1000", "1013"
 _SENDER, _SENDER_SMTP, _SENDER_ADDRESS = "0C1A", "5D01", "0C1F"
@@ -76,11 +77,12 @@ def _write_message(message: _Storage, draft: Draft, depth: int = 0) -> None:
     }
     draft.describe(created=sent)
     write_headers(headers, draft)
+    before = draft.length
     if html := decode(message.binary(_HTML)) or message.text(_HTML):
         write_html(html, draft)
-    elif body := message.text(_BODY):
-        draft.paragraph(body)
-    elif message.binary("1009"):
+    if draft.length == before:
+        draft.paragraph(message.text(_BODY))
+    if draft.length == before and not html and message.binary("1009"):
         draft.warnings.append("The body is only in Outlook's rich text. Save the message as EML.")
     for attachment in message.attachments():
         name = attachment.text(_LONG_NAME) or attachment.text(_SHORT_NAME) or "without a name"

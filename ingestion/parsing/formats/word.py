@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from lxml import etree
-
 from sluice.ingestion.parsing.archives import Element, namespace
 from sluice.ingestion.parsing.draft import Draft
 from sluice.ingestion.parsing.file import File
-from sluice.ingestion.parsing.formats import office
+from sluice.ingestion.parsing.formats import office, word_runs
+from sluice.ingestion.parsing.formats.embedded import read_embedded
 
 _HEADING_STYLE = re.compile(r"heading ?([1-9])|title", re.I)
 _BODY_LEVEL = 10
@@ -23,11 +22,14 @@ def read_docx(file: File, draft: Draft) -> None:
 
 class _Document:
     def __init__(self, file: File, draft: Draft) -> None:
+        self.file = file
         self.archive = file.archive
         self.draft = draft
         part = office.main_part(self.archive)
         self.links = office.Links(self.archive, part)
         self.boxes: dict[Element, Element] = {}
+        self.styles = [self.archive.xml(each) for each in self.links.parts("styles")]
+        self.positions = word_runs.style_positions(self.styles)
         self.root = self._load(part)
         self.w = w = namespace(self.root)
         self.characters = {w + name: text for name, text in _CHARACTERS.items()}
@@ -51,22 +53,28 @@ class _Document:
         self.asides: list[Element] = []  # notes and drawings, to follow their paragraph or table
 
     def _load(self, part: str) -> Element:
-        root = office.content_of(self.archive, part)
         # Tracked changes count as accepted, and tab stops are not tabs.
-        gone = ("del", "moveFrom", "pPrChange", "tabs", "rt")
-        etree.strip_elements(root, *(namespace(root) + name for name in gone))
-        # A text box lies inside a paragraph, but is no part of its sentence.
-        for box in list(root.iter("{*}txbxContent")):
-            self.boxes[box] = root.makeelement("box")
-            self.boxes[box].extend(list(box))
+        root = office.content_of(self.archive, part, "del", "moveFrom", "pPrChange", "tabs", "rt")
+        w = namespace(root)
+        looks = {w + name for name in word_runs.LOOKS}
+        # In one walk, which takes most of the time
+        found = list(root.iter("{*}txbxContent", "{*}oMath", *looks))
+        word_runs.apply_looks([each for each in found if each.tag in looks], w, self.positions)
+        for element in found:
+            if element.tag == w + "txbxContent":
+                # A text box lies inside a paragraph, but is no part of its sentence.
+                self.boxes[element] = root.makeelement("box")
+                self.boxes[element].extend(list(element))
+            elif element.tag.endswith("}oMath"):
+                office.flatten_equation(element)
         return root
 
     def _heading_levels(self) -> dict[str | None, int]:
         w = self.w
         levels: dict[str | None, int] = {f"Heading{level}": level for level in range(1, 10)}
         bases = {}
-        for part in self.links.parts("styles"):
-            for style in self.archive.xml(part).iterchildren(w + "style"):
+        for styles in self.styles:
+            for style in styles.iterchildren(w + "style"):
                 found = {
                     child.tag: child.get(w + "val", "")
                     for child in style.iter(w + "name", w + "basedOn", w + "outlineLvl")
@@ -87,10 +95,7 @@ class _Document:
         self.draft.describe(pages=self.page if self.is_paged else self._stated_pages())
         margins = [self._flat(self._load(part)) for part in self.links.parts("header", "footer")]
         margins += [self._flat(aside) for aside in self.asides]
-        if margins := [text for text in dict.fromkeys(margins) if any(map(str.isalpha, text))]:
-            self.draft.page(None)
-            self.draft.close_headings()
-            self.draft.paragraph("\n".join(margins))
+        self.draft.margins(margins)
 
     def _stated_pages(self) -> int:
         for part in office.Links(self.archive).parts("extended-properties", "extendedProperties"):
@@ -111,8 +116,10 @@ class _Document:
 
     def _write_blocks(self, parent: Element) -> None:
         paragraph = self.w + "p"
-        for block in self._within(parent, paragraph, self.w + "tbl"):
-            if block.tag != paragraph:
+        for block in self._within(parent, paragraph, self.w + "tbl", self.w + "altChunk"):
+            if block.tag == self.w + "altChunk":
+                self._write_import(block)
+            elif block.tag != paragraph:
                 self._write_table(block)
             else:
                 text, level, page = self._read(block)
@@ -124,6 +131,14 @@ class _Document:
                         self.draft.paragraph(text)
             if self.asides:
                 self._write_asides()
+
+    def _write_import(self, chunk: Element) -> None:
+        """A whole file, such as HTML, that Word merges in when it opens the document."""
+        for key in chunk.values():
+            if link := self.links.pop(str(key), None):
+                content, name = self.archive.read(link.part), link.part.rpartition("/")[2]
+                if inner := read_embedded(self.file, content, "imported part", name, self.draft):
+                    self.draft.include(inner)
 
     def _write_asides(self) -> None:
         asides, self.asides = self.asides, []
@@ -193,6 +208,8 @@ class _Document:
             grid.append((starts if self.is_paged else None, cells))
             self.page = ended
         self.draft.paged_table(grid)
+        for chunk in table.iter(w + "altChunk"):
+            self._write_import(chunk)
 
     def _count(self, element: "Element | None", default: int) -> int:
         return default if element is None else min(int(element.get(self.w + "val", default)), 64)
