@@ -12,6 +12,7 @@ from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.draft import Draft
 from sluice.ingestion.parsing.file import File
 from sluice.ingestion.parsing.formats import ocr
+from sluice.ingestion.parsing.formats.pdf_forms import answers_of, with_answers
 from sluice.ingestion.parsing.formats.pdf_layout import Bookmark, Layout
 from sluice.ingestion.parsing.formats.pdf_lines import Line, lines_of
 
@@ -33,12 +34,14 @@ def read_pdf(file: File, draft: Draft) -> None:
         ) from None
     with closing(document):
         _describe(document, draft)
+        _open_form(document, draft)
         pages: dict[int, list[Line]] = {}
+        answers: dict[int, list[Line]] = {}
         scans, damaged = [], []
         for number in range(1, len(document) + 1):
             try:
                 with closing(document[number - 1]) as page:
-                    pages[number] = lines_of(page)
+                    pages[number], answers[number] = lines_of(page), answers_of(page)
                     if _is_scan(page, pages[number]):
                         scans.append(number)
             except pdfium.PdfiumError:
@@ -49,8 +52,8 @@ def read_pdf(file: File, draft: Draft) -> None:
         draft.page(number)
         if recognised.get(number):
             draft.paragraph(recognised[number])
-        else:
-            layout.write(number, lines, draft)
+            lines = []
+        layout.write(number, with_answers(lines, answers[number]), draft)
     # The same words on every page of a scan are a scanner's stamp, and no content.
     stamps = {
         "".join(filter(str.isalpha, "".join(line.text for line in pages[at]))) for at in scans
@@ -62,6 +65,13 @@ def read_pdf(file: File, draft: Draft) -> None:
         if draft.is_blank:
             raise failures.corrupt("PDF")
         draft.warnings.append(f"Damaged pages were not read: {ocr.page_ranges(damaged)}.")
+
+
+def _open_form(document: pdfium.PdfDocument, draft: Draft) -> None:
+    if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        draft.warnings.append("The XFA form was not read. Print it to a PDF, and submit that.")
+    else:
+        document.init_forms()
 
 
 def _describe(document: pdfium.PdfDocument, draft: Draft) -> None:

@@ -9,12 +9,20 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from sluice.ingestion.parsing.formats import symbols
+from sluice.ingestion.parsing.positions import RAISED, marked, spelled
+
 BROKEN = "\ufffe"  # PDFium's mark for a hyphen that ended a line; it joins the two lines
 
 _LINE = re.compile(r"\S[^\r\n]*")
 _TOKEN = re.compile(r"\S+")
 _UNMAPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\uffff]")
 _BOLD = re.compile(rb"bold|black|heavy|-medi$|cmbx", re.I)
+_SYMBOLIC = re.compile(rb"Symbol|Wingdings(?![-\d ])")
+_NUMBER = re.compile(r"[0-9][0-9]*+(?:[-−][0-9]++)?")
+_RAISE = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_LOWER = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_POWER = re.compile("[⁰¹²³⁴-⁹⁻]+")
 _LAM_ALEF = re.compile("[آأإا]ل")
 _SHORT = 90  # characters
 # In units of the font's size
@@ -55,6 +63,13 @@ def lines_of(page: pdfium.PdfPage) -> list[Line]:
         return _Letters(layer).lines()
 
 
+def _shown(text: str) -> str:
+    text = _UNMAPPED.sub("", text)
+    if text.isascii() or not _POWER.search(text):
+        return text
+    return spelled(_POWER.sub(lambda power: marked(power[0].translate(_LOWER), RAISED), text))
+
+
 class _Letters:
     """Each question about a letter is a call into C, so most are asked only at a line's ends."""
 
@@ -69,6 +84,8 @@ class _Letters:
 
     def lines(self) -> list[Line]:
         self.text = _LAM_ALEF.sub(self._in_order, self.text)
+        self.text = symbols.PRIVATE.sub(self._symbol, self.text)
+        self.text = _NUMBER.sub(self._with_power, self.text)
         spans = self._spans()
         lines = [
             Line(span.text, span.size, span.y, len(span.text) < _SHORT and self._is_bold(span), [])
@@ -85,12 +102,12 @@ class _Letters:
         return lines
 
     def _spans(self) -> list[_Span]:
-        """PDFium's lines, rejoined where it broke one at a raised or lowered letter."""
+        """PDFium's lines, rejoined where it broke one at a raised, lowered or lone letter."""
         spans: list[_Span] = []
         for found in _LINE.finditer(self.text):
             text = found[0].rstrip()
             start, end = found.start(), found.start() + len(text)
-            if not (text := _UNMAPPED.sub("", text)):
+            if not (text := _shown(text)):
                 continue
             first, last = self._index(start), self._index(end - 1)
             # The smaller of both ends, so that a large initial makes no heading.
@@ -99,9 +116,10 @@ class _Letters:
             right = self._right(last)
             above = spans[-1] if spans else None
             em = max(above.size, size) if above else 0
-            if above and abs(above.y - y) < em / 2 and -em / 4 < left - above.right < em:
+            gap, rise = (left - above.right, abs(above.y - y)) if above else (0, 0)
+            if above and gap > -em / 4 and rise < (em / 2 if gap < em else em / 20):
                 # A footnote's mark must not become part of a word.
-                is_close = left - above.right < em / 6 and not text[0].isalnum()
+                is_close = gap < em / 6 and not text[0].isalnum()
                 text = above.text + ("" if is_close else " ") + text
                 spans[-1] = above._replace(text=text, end=end, right=right, size=em)
             else:
@@ -129,19 +147,37 @@ class _Letters:
         return float(self.box.right)
 
     def _is_bold(self, span: _Span) -> bool:
-        for at in (span.start, span.end - 1):
-            self.font.value = b""
-            raw.FPDFText_GetFontInfo(self.handle, self._index(at), self.font, len(self.font), None)
-            if not _BOLD.search(self.font.value):
-                return False
-        return True
+        return bool(_BOLD.search(self._font(span.start)) and _BOLD.search(self._font(span.end - 1)))
+
+    def _font(self, at: int) -> bytes:
+        self.font.value = b""
+        raw.FPDFText_GetFontInfo(self.handle, self._index(at), self.font, len(self.font), None)
+        return self.font.value
+
+    def _symbol(self, code: re.Match[str]) -> str:
+        font = _SYMBOLIC.search(self._font(code.start()))
+        return symbols.in_font(code[0], font[0].decode()) if font else code[0]
+
+    def _with_power(self, number: re.Match[str]) -> str:
+        """Raised digits become superscripts, which keeps every letter at its index."""
+        start, end = number.span()
+        first = start - 1 if self.text[start - 1 : start].strip() else start
+        if first == end - 1:
+            return number[0]
+        base = self._origin(self._index(first))[1]
+        rise = self._origin(self._index(end - 1))[1] - base
+        if rise <= 0 or not rise / 0.7 < self._size(self._index(first)) < rise * 5:
+            return number[0]
+        while end > start and self._origin(self._index(end - 1))[1] > base + rise / 2:
+            end -= 1
+        return number[0][: end - start] + number[0][end - start :].translate(_RAISE)
 
     def _cells(self, span: _Span) -> list[Cell]:
         cells: list[Cell] = []
         for token in _TOKEN.finditer(self.text, span.start, span.end):
             left = self._origin(self._index(token.start()))[0]
             right = self._right(self._index(token.end() - 1))
-            word = _UNMAPPED.sub("", token[0])
+            word = _shown(token[0])
             if cells and left - cells[-1].right < _COLUMN_GAP * span.size:
                 cells[-1] = Cell(cells[-1].left, right, f"{cells[-1].text} {word}")
             else:
