@@ -9,7 +9,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from sluice.ingestion.parsing import read
-from tests.parsing.making import docx, failure, line, pdf, sample, saved, text_of, zipped
+from tests.parsing.making import docx, failure, line, p, pdf, sample, saved, text_of, zipped
 
 HEADER = "| Vessel | Berth | Fee |\n| --- | --- | --- |\n"
 PROSE = "Ships wait outside the lock until the tide turns"
@@ -17,11 +17,6 @@ PROSE = "Ships wait outside the lock until the tide turns"
 
 def outline(content, name="file"):
     return [(chunk.page, chunk.headings, chunk.text) for chunk in read(content, name).chunks]
-
-
-def p(*runs):
-    inner = "".join(run if run.startswith("<") else f"<w:t>{run}</w:t>" for run in runs)
-    return f"<w:p><w:r>{inner}</w:r></w:p>"
 
 
 @pytest.mark.parametrize("extension", ["doc", "docx", "odt", "rtf", "pdf", "epub"])
