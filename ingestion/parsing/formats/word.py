@@ -55,18 +55,17 @@ class _Document:
     def _load(self, part: str) -> Element:
         # Tracked changes count as accepted, and tab stops are not tabs.
         root = office.content_of(self.archive, part, "del", "moveFrom", "pPrChange", "tabs", "rt")
-        w = namespace(root)
-        looks = {w + name for name in word_runs.LOOKS}
-        # In one walk, which takes most of the time
-        found = list(root.iter("{*}txbxContent", "{*}oMath", *looks))
-        word_runs.apply_looks([each for each in found if each.tag in looks], w, self.positions)
-        for element in found:
-            if element.tag == w + "txbxContent":
-                # A text box lies inside a paragraph, but is no part of its sentence.
-                self.boxes[element] = root.makeelement("box")
-                self.boxes[element].extend(list(element))
+        runs = word_runs.Runs(namespace(root), self.positions)
+        # In one walk, since walking takes most of the time
+        for element in list(root.iter("{*}txbxContent", "{*}oMath", *runs.handlers)):
+            if handle := runs.handlers.get(element.tag):
+                handle(element)
             elif element.tag.endswith("}oMath"):
                 office.flatten_equation(element)
+            else:  # a text box lies inside a paragraph, but is no part of its sentence
+                self.boxes[element] = root.makeelement("box")
+                self.boxes[element].extend(list(element))
+        runs.mark_positions()
         return root
 
     def _heading_levels(self) -> dict[str | None, int]:
