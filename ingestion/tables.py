@@ -1,4 +1,4 @@
-"""Finds the separator and the header of a table as people save it."""
+"""Finds the separator, the cells and the header of a table as people save it."""
 
 import csv
 import re
@@ -15,25 +15,33 @@ EXCEL_HINT = re.compile(r'"?sep=([^\w "\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 FIGURE = re.compile(r"[-+]?\d[\d\s.,:/-]*")
 
 
+class Unclosed(list[str]):
+    """The cells of a line that opens a quote and never closes it, split at every separator."""
+
+
 def delimiter_of(sample: str) -> str:
     """The separator that splits most rows, and splits them most evenly."""
+    lines = list(StringIO(sample[:SAMPLE_CHARACTERS], newline=""))
 
     def fit(delimiter: str) -> int:
-        rows = _reader(StringIO(sample[:SAMPLE_CHARACTERS], newline=""), delimiter)
-        widths = [len(row) for row in islice(rows, SAMPLE_ROWS) if "".join(row).strip()]
-        split = Counter(width for width in widths if width > 1)
-        if not split or split.total() * 4 < len(widths):
-            return 0
-        return split.total() + max(split.values())
+        # A quote still open at the sample's end may be a long cell's, or a stray one.
+        return max(_evenness(read(delimiter, iter(lines))) for read in (_reader, _split))
 
     best = max(DELIMITERS, key=fit)
     return best if fit(best) else ","
 
 
+def _evenness(rows: Iterable[list[str]]) -> int:
+    widths = [len(row) for row in islice(rows, SAMPLE_ROWS) if "".join(row).strip()]
+    split = Counter(width for width in widths if width > 1)
+    if not split or split.total() * 4 < len(widths):
+        return 0
+    return split.total() + max(split.values())
+
+
 def delimited_rows(lines: Iterable[str]) -> Iterator[list[str]]:
     """The rows of CSV or TSV, whose lines keep their ends. Raises `csv.Error` while reading."""
-    delimiter, lines = sniff(lines)
-    return _reader(lines, delimiter)
+    return _split(*sniff(lines))
 
 
 def sniff(lines: Iterable[str]) -> tuple[str, Iterator[str]]:
@@ -45,8 +53,47 @@ def sniff(lines: Iterable[str]) -> tuple[str, Iterator[str]]:
     return delimiter_of("".join(head)), chain(head, lines)
 
 
-def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _reader(delimiter: str, lines: Iterable[str], *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _split(delimiter: str, lines: Iterator[str]) -> Iterator[list[str]]:
+    """Like `csv.reader`, but a stray quote affects its own row and not those that follow."""
+    taken: list[str] = []
+    returned: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := (returned.pop() if returned else next(lines, "")):
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for row in _reader(delimiter, feed(), strict=True):
+                taken.clear()
+                yield row
+        except csv.Error:
+            line, *others = taken
+            taken.clear()
+            returned.extend(reversed(others))
+            yield _split_loosely(delimiter, line)
+        else:
+            return
+
+
+def _split_loosely(delimiter: str, line: str) -> list[str]:
+    """A line whose quoted cell never ends, or goes on after the quote like `"Heroes" by Bowie`."""
+    literal = line.rstrip("\r\n").split(delimiter)
+    if line.count('"') % 2:
+        return Unclosed(literal)
+    cells = next(_reader(delimiter, [line]))
+    if len(literal) != len(cells):
+        return cells
+    # Spaces after a closing quote are only padding.
+    return [
+        cell if text.strip() == f'"{cell.strip()}"' else text
+        for cell, text in zip(cells, literal, strict=True)
+    ]
 
 
 def header_index(rows: Sequence[Sequence[str]]) -> int:

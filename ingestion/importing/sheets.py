@@ -14,7 +14,7 @@ from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Row
 from sluice.ingestion.importing.streams import lines_of, unpacked
 from sluice.ingestion.parsing import encoding_of
-from sluice.ingestion.tables import SAMPLE_ROWS, header_index, sniff
+from sluice.ingestion.tables import SAMPLE_ROWS, Unclosed, delimited_rows, header_index, sniff
 
 # A row's cells, blank ones being "", or the reason why it could not be split into cells
 Record = Sequence[Any] | Invalid
@@ -108,7 +108,7 @@ def delimited_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
         report.note(f"{path.name} is read as {encoding}. If letters look wrong, use --encoding.")
     csv.field_size_limit(max(csv.field_size_limit(), conf().MAX_FILE_BYTES))
     delimiter, _ = sniff(lines_of(path, encoding))
-    return Sheet(lambda: _split(*sniff(lines_of(path, encoding))), delimiter, report)
+    return Sheet(lambda: _records(path, encoding), delimiter, report)
 
 
 def _telling_bytes(path: Path) -> bytes:
@@ -122,37 +122,12 @@ def _telling_bytes(path: Path) -> bytes:
     return sample
 
 
-def _split(delimiter: str, lines: Iterator[str]) -> Iterator[Record]:
-    """Like `csv.reader`, but a stray quote costs its own row and not those that follow."""
-    taken: list[str] = []
-    returned: list[str] = []
-
-    def feed() -> Iterator[str]:
-        while line := (returned.pop() if returned else next(lines, "")):
-            taken.append(line)
-            yield line
-
-    while True:
-        try:
-            for record in csv.reader(
-                feed(), delimiter=delimiter, skipinitialspace=True, strict=True
-            ):
-                taken.clear()
-                yield [cell.strip() for cell in record]
-        except csv.Error:
-            line, *others = taken
-            taken.clear()
-            returned.extend(reversed(others))
-            if line.count('"') % 2:
+def _records(path: Path, encoding: str) -> Iterator[Record]:
+    try:
+        for cells in delimited_rows(lines_of(path, encoding)):
+            if isinstance(cells, Unclosed):
                 yield Invalid('A quote is not closed. Inside a quoted cell, write a quote as "".')
             else:
-                yield _split_loosely(delimiter, line)
-        else:
-            return
-
-
-def _split_loosely(delimiter: str, line: str) -> list[str]:
-    """A line whose quoted cell goes on after the quote, like `"Heroes" by Bowie`."""
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    literal = line.split(delimiter)
-    return [cell.strip() for cell in (literal if len(literal) == len(cells) else cells)]
+                yield [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise Invalid(f"{path.name} can't be read as a table: {error}.") from None

@@ -43,3 +43,18 @@ def test_the_separator_is_found(text, last):
 )
 def test_the_header_is_found_below_titles(text, index):
     assert header_index(rows_of(text)) == index
+
+
+@pytest.mark.parametrize("mark", ",;\t")
+def test_an_unclosed_quote_keeps_its_text_and_spares_later_rows(mark):
+    rows = [["item", "size", "note"], ["Pipe", '"5 inch', "steel"], *[["Bolt", "3", "a|b"]] * 9]
+    assert rows_of("".join(mark.join(row) + "\r\n" for row in rows)) == rows
+
+
+def test_quotes_that_do_not_end_a_cell_are_text_unless_only_spaces_follow():
+    assert rows_of('a,b\n"x" ,"Heroes" by Bowie\n')[1] == ["x ", '"Heroes" by Bowie']
+
+
+def test_a_cell_longer_than_the_sample_does_not_hide_the_separator():
+    text = "A line\n" * 500
+    assert rows_of(f'id;text\n1;"{text}"\n') == [["id", "text"], ["1", text]]
