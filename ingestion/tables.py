@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 
 # In order of preference: commas also turn up in prose and in numbers.
 DELIMITERS = "\t;,|"
@@ -13,6 +13,12 @@ SAMPLE_ROWS = 60
 SAMPLE_CHARACTERS = 64_000  # below the csv module's limit for one field
 EXCEL_HINT = re.compile(r'"?sep=([^\w "\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 FIGURE = re.compile(r"[-+]?\d[\d\s.,:/-]*")
+DATED = re.compile(r"\b(?:19|20)\d\d\b|\b\d\d?([./-])\d\d?\1\d\d\b")
+FENCE = re.compile(r"(?:```+|~~~+) ?\w*")
+COMMON_HEADER = re.compile(
+    r"(?:\w+[ _]|_)?id|name|title|text|content|body|file(?:[ _]?(?:name|path))?|path", re.IGNORECASE
+)
+TITLE_ROWS = 20
 
 
 class Unclosed(list[str]):
@@ -98,23 +104,57 @@ def _split_loosely(delimiter: str, line: str) -> list[str]:
 
 def header_index(rows: Sequence[Sequence[str]]) -> int:
     """Which of a table's first rows names its columns, below any titles and notes."""
+    rows = [[cell.strip() for cell in row] for row in rows[:SAMPLE_ROWS]]
     filled = {
-        index: count
-        for index, row in enumerate(rows[:SAMPLE_ROWS])
-        if (count := sum(1 for cell in row if cell.strip()))
+        index: len(cells)
+        for index, row in enumerate(rows)
+        if (cells := _filled(row)) and not FENCE.fullmatch("".join(cells))
     }
     if not filled:
         return 0
     usual = sorted(filled.values())[len(filled) * 3 // 4]
-    wide = [index for index, count in filled.items() if count * 2 > usual]
-    for index, below in pairwise(wide):
-        is_note = rows[index][0].startswith("#") or index + 1 not in filled
-        if filled[below] <= filled[index] or not (is_note or _heads_figures(rows[below:])):
-            return index
-    return wide[-1]
+    wide = [index for index, count in filled.items() if count * 2 > usual][:TITLE_ROWS]
+    # Any one sign also turns up in true headers.
+    return max(
+        index
+        for at, index in enumerate(wide)
+        if all(_signs_of_title(rows, above, index) >= 2 for above in wide[:at])
+    )
 
 
-def _heads_figures(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first row is all words while the second has a number or a date."""
-    figures = [any(FIGURE.fullmatch(cell.strip()) for cell in row) for row in rows[:2]]
-    return figures == [False, True]
+def is_odd_header(row: Sequence[str]) -> bool:
+    """Whether it has a number or a date, as titles and data do, and is no series of periods."""
+    figures = [cell for cell in row if FIGURE.fullmatch(cell) or DATED.search(cell)]
+    return len(figures) == 1 or not all(map(DATED.search, figures))
+
+
+def _signs_of_title(rows: Sequence[Sequence[str]], above: int, below: int) -> int:
+    """How much says that one row is a title, and that a later one is the header."""
+    title, header = _filled(rows[above]), _filled(rows[below])
+    if title == header or is_odd_header([cell for cell in header if FIGURE.fullmatch(cell)]):
+        return 0
+    is_label = len(title) > 1 and title[0].endswith(":") and not title[1].endswith(":")
+    return (
+        2 * is_label
+        + (title[0].startswith("#") and title[0] != "#")
+        + (sum(1 for cell in title if DATED.search(cell)) == 1)
+        + (not all(map(any, rows[above:below])))
+        + (len(title) < len(header))
+        - (len(title) > len(header))
+        + _signs_of_header(rows[below:])
+        - _signs_of_header(rows[above:])
+    )
+
+
+def _signs_of_header(rows: Sequence[Sequence[str]]) -> int:
+    """Whether the first row has a common name, and whether it has a word above figures."""
+    header, *body = islice(filter(any, rows), 3)
+    heads_figures = bool(body) and any(
+        name[:1].isalpha() and all(map(FIGURE.fullmatch, cells))
+        for name, *cells in zip(header, *body, strict=False)
+    )
+    return any(map(COMMON_HEADER.fullmatch, header)) + heads_figures
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell for cell in row if cell]

@@ -50,6 +50,8 @@ def open_catalogue(path: Path, layout: Layout, report: Report) -> Catalogue:
         catalogue = JsonLines(path, layout)
     else:
         catalogue = delimited_sheet(path, layout, report)
+    if catalogue.typed and layout.header_row:
+        raise Invalid("JSON Lines has no header row.")
     known = {fold(name) for name in catalogue.names}
     for column in layout.columns:
         if fold(column) not in known:

@@ -24,8 +24,11 @@ class Layout:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    header_row: int | None = None  # as a spreadsheet numbers it
 
     def __post_init__(self) -> None:
+        if self.header_row is not None and self.header_row < 1:
+            raise Invalid("The header row's number must be 1 or more.")
         choices = [(kind, TYPES + DATE_ORDERS) for kind in self.types.values()]
         for given, allowed in [
             *choices,

@@ -9,12 +9,13 @@ from typing import Any
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Invalid
 from sluice.ingestion.importing.cells import as_text, readings
+from sluice.ingestion.importing.headers import column_names, find_header
 from sluice.ingestion.importing.layouts import Layout, fold
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Row
 from sluice.ingestion.importing.streams import lines_of, unpacked
 from sluice.ingestion.parsing import encoding_of
-from sluice.ingestion.tables import SAMPLE_ROWS, Unclosed, delimited_rows, header_index, sniff
+from sluice.ingestion.tables import Unclosed, delimited_rows, sniff
 
 # A row's cells, blank ones being "", or the reason why it could not be split into cells
 Record = Sequence[Any] | Invalid
@@ -26,23 +27,24 @@ ENCODING_SAMPLE = 200_000
 class Sheet:
     typed = False
 
-    def __init__(self, records: Callable[[], Iterator[Record]], delimiter: str, report: Report):
+    def __init__(
+        self,
+        records: Callable[[], Iterator[Record]],
+        delimiter: str,
+        layout: Layout,
+        report: Report,
+    ) -> None:
         self.records, self.delimiter, self.report = records, delimiter, report
         self.noted: set[str] = set()
-        head = [
+        texts = (
             [] if isinstance(record, Invalid) else [as_text(cell) for cell in record]
-            for record in islice(records(), SAMPLE_ROWS)
-        ]
-        if not any(map(any, head)):
-            raise Invalid("The catalogue has no header row: it is empty.")
-        self.header_row = header_index(head) + 1
-        header = [" ".join(cell.split()) for cell in head[self.header_row - 1]]
+            for record in records()
+        )
+        self.header_row, header = find_header(texts, layout.header_row, report)
         # In CSV, a cell to the right of the header is the sign of a stray separator.
         while delimiter and not header[-1]:
             header.pop()
-        self.names = _distinct(header)
-        if any(map(any, head[: self.header_row - 1])):
-            report.note(f"Row {self.header_row} is the header; the rows above it are left out.")
+        self.names = column_names(header, report)
 
     def rows(self) -> Iterator[Row]:
         held = None
@@ -83,16 +85,6 @@ class Sheet:
             self.report.note(message)
 
 
-def _distinct(header: list[str]) -> list[str]:
-    names: dict[str, str] = {}
-    for position, cell in enumerate(header, 1):
-        name = cell or f"column {position}"
-        while name.casefold() in names:
-            name = f"{name} {position}"
-        names[name.casefold()] = name
-    return list(names.values())
-
-
 def _is_total(row: Row) -> bool:
     label, *sums = [*row.cells.values()] or [""]
     return (
@@ -108,7 +100,7 @@ def delimited_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
         report.note(f"{path.name} is read as {encoding}. If letters look wrong, use --encoding.")
     csv.field_size_limit(max(csv.field_size_limit(), conf().MAX_FILE_BYTES))
     delimiter, _ = sniff(lines_of(path, encoding))
-    return Sheet(lambda: _records(path, encoding), delimiter, report)
+    return Sheet(lambda: _records(path, encoding), delimiter, layout, report)
 
 
 def _telling_bytes(path: Path) -> bytes:

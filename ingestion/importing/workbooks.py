@@ -48,7 +48,7 @@ def workbook_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
         raise Invalid(f"{path.name} is empty.")
     if others := [other.name for other in sheets if other is not sheet and other.start]:
         report.note(f"Sheet {sheet.name!r} is read. For one of {others}, use --sheet.")
-    return Sheet(lambda: _records(sheet), "", report)
+    return Sheet(lambda: _records(sheet), "", layout, report)
 
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:

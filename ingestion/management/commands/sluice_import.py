@@ -26,6 +26,7 @@ class Command(BaseCommand):
         add = parser.add_argument_group(
             "catalogues", "Found from the file if left out."
         ).add_argument
+        add("--header-row", type=int, metavar="NUMBER", help="the row that names the columns")
         add("--id-column", metavar="COLUMN", help="identifies a row; '' for none")
         add("--name-column", metavar="COLUMN", help="the document's name")
         add("--file-column", metavar="COLUMN", help="the file that a row describes")
