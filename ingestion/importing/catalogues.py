@@ -56,7 +56,8 @@ def open_catalogue(path: Path, layout: Layout, report: Report) -> Catalogue:
     for column in layout.columns:
         if fold(column) not in known:
             raise Invalid(f"{path.name} has no column {column!r}. It has {catalogue.names}.")
-    if catalogue.typed and (layout.types or layout.decimal or layout.date_order):
+    conversions = [layout.types, layout.decimal, layout.date_order, layout.latest_year]
+    if catalogue.typed and any(conversions):
         raise Invalid("JSON Lines values are stored as sent. Declare the source's fields instead.")
     return catalogue
 

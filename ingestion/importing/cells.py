@@ -4,10 +4,12 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
+
+from sluice.ingestion.importing.dates import read_date
 
 # Beside numbers, dates or booleans these mean "no value". In a column of text they are text.
 BLANKS = frozenset(
@@ -18,8 +20,8 @@ BLANKS = frozenset(
 MAX_DIGITS = 15
 LONGEST = 40
 
-_UNIT = re.compile(r"(-?)([$€£¥₹]) ?(.+)|(.+?) ?([$€£¥₹%])")
-_NEGATIVE = re.compile(r"-(.+)|\((.+)\)|(.+)-")
+_UNIT = re.compile(r"([$€£¥₹]) *(.+)|(.+?) *([$€£¥₹%])")
+_NEGATIVE = re.compile(r"-(.+)|\( *(.+?) *\)|(.+)-")
 _NUMBERS = {
     mark: re.compile(
         rf"(?P<whole>0|[1-9]\d*|[1-9]\d{{0,2}}(?P<gap>[{other} '’])\d{{3}}(?:(?P=gap)\d{{3}})*)?"
@@ -29,20 +31,13 @@ _NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
-_DATE = re.compile(
-    r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)"
-    r"(?:(?:,? |T)(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?)?",
-    re.IGNORECASE,
-)
-_YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?(?:[T ].+)?")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_MONTH_NAMED = re.compile(rf"(?:\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -]\d{{4}}", re.IGNORECASE)
 
 
 class Readings(NamedTuple):
     kind: str  # boolean, number or date
     values: dict[str, Any]  # by decimal mark or date order, for each that fits
     unit: str = ""
+    short_year: int | None = None  # of a date whose century is yet to be decided
 
 
 def readings(cell: Any) -> Readings | None:
@@ -65,16 +60,28 @@ def _read(text: str) -> Readings | None:
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if text.lower() in ("true", "false"):
         return Readings("boolean", {"": text.lower() == "true"})
-    return _date(text) or _number(text)
+    if number := _number(text):
+        return number
+    if dates := read_date(text):
+        return Readings("date", dates.by_order, short_year=dates.short_year)
+    return None
+
+
+def _unsigned(text: str) -> tuple[str, str]:
+    match = _NEGATIVE.fullmatch(text)
+    return ("-", "".join(match.groups(""))) if match else ("", text)
 
 
 def _number(text: str) -> Readings | None:
-    unit = ""
+    unit, sign = "", ""
+    if not _UNIT.fullmatch(text):
+        sign, text = _unsigned(text)
     if match := _UNIT.fullmatch(text):
-        unit, text = (match[2], match[1] + match[3]) if match[2] else (match[5], match[4])
-    sign = ""
-    if match := _NEGATIVE.fullmatch(text):
-        sign, text = "-", match[1] or match[2] or match[3]
+        unit, text = (match[1], match[2]) if match[1] else (match[4], match[3])
+        if text in ("-", "–", "—") and unit != "%":
+            text = "0"  # as the accounting format shows it
+        elif not sign:
+            sign, text = _unsigned(text)
     values: dict[str, Any] = {}
     for mark, pattern in _NUMBERS.items():
         match = pattern.fullmatch(text)
@@ -87,40 +94,6 @@ def _number(text: str) -> Readings | None:
 
 def whole_if_possible(number: float) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 10**MAX_DIGITS else number
-
-
-def _date(text: str) -> Readings | None:
-    # The index reads these spellings itself.
-    if _YEAR_FIRST.fullmatch(text) or _MONTH_NAMED.fullmatch(text):
-        return Readings("date", dict.fromkeys(("dmy", "mdy"), text.replace(".", "-", _dots(text))))
-    match = _DATE.fullmatch(text)
-    if not match:
-        return None
-    first, mark, second, digits, hours, minutes, seconds, half = match.groups()
-    if mark == "." and len(digits) == 2 and len(first + second) < 4:
-        return None  # a version, like 1.2.10
-    year = int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
-    hour = int(hours or 0)
-    if half:
-        hour = hour % 12 + 12 * (half.lower() == "pm")
-    orders = {"dmy": (first, second)}
-    if mark != ".":  # with points, the day comes first everywhere
-        orders["mdy"] = (second, first)
-    values = {}
-    for order, (day, month) in orders.items():
-        try:
-            moment = datetime(
-                year, int(month), int(day), hour, int(minutes or 0), int(seconds or 0)
-            )
-        except ValueError:
-            continue
-        values[order] = (moment if hours else moment.date()).isoformat()
-    return Readings("date", values) if values else None
-
-
-def _dots(text: str) -> int:
-    """How many points stand for hyphens, as in 2024.03.05."""
-    return 2 if text[:4].isdigit() and text[4] == "." else 0
 
 
 def as_text(cell: Any) -> str:

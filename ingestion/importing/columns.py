@@ -10,7 +10,8 @@ from shlex import quote
 from typing import Any
 
 from sluice.ingestion.errors import Invalid
-from sluice.ingestion.importing.cells import BLANKS, Readings, as_text, readings
+from sluice.ingestion.importing.cells import BLANKS, LONGEST, Readings, as_text, readings
+from sluice.ingestion.importing.dates import in_century, looks_like_date
 from sluice.ingestion.importing.layouts import DATE_ORDERS, DECIMAL_MARKS, Layout, fold
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Row
@@ -26,6 +27,9 @@ TRUTHS = {"yes": True, "y": True, "1": True, "no": False, "n": False, "0": False
 # Spreadsheets count days from here, and show the count if a cell loses its format.
 DAY_ZERO = date(1899, 12, 30)
 RECENT_DAYS = (36_526, 51_136)  # 2000 to 2040
+# A two-digit year may be this far ahead, and from 69 on it is in the 1900s, as in POSIX.
+YEARS_AHEAD = 10
+LAST_DOUBTFUL_YEAR = 2068
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -45,6 +49,8 @@ class Column:
     padded: bool = False  # has a number like 3.10
     serials: int = 0  # whole numbers that could be a spreadsheet's recent days
     coded: bool = False  # has digits that are no number, like 007 or 1,2,3
+    short_years: dict[int, str] = field(default_factory=dict)  # the first example of each
+    unread_dates: int = 0
 
     def see(self, number: int, cell: Any) -> None:
         read = readings(cell)
@@ -56,12 +62,15 @@ class Column:
             self.examples[kind] = _example(number, cell)
         if read is None:
             self.coded = self.coded or cell.replace(",", "").isdigit()
+            self.unread_dates += len(cell) <= LONGEST and looks_like_date(cell)
         elif isinstance(cell, str) and not cell.isdigit():
             self._see_spelling(number, cell, read)
         elif kind == "number":
             self.serials += RECENT_DAYS[0] <= read.values["."] <= RECENT_DAYS[1]
 
     def _see_spelling(self, number: int, cell: str, read: Readings) -> None:
+        if read.short_year is not None and read.short_year not in self.short_years:
+            self.short_years[read.short_year] = _example(number, cell)
         if len(read.values) == 1:
             [convention] = read.values
             if convention not in self.only:
@@ -109,7 +118,7 @@ class Survey:
         types = {**declared, **{fold(name): kind for name, kind in layout.types.items()}}
         self.columns = {name: Column(name, types.get(fold(name))) for name in names}
         self.given = {"number": layout.decimal, "date": layout.date_order}
-        self.delimiter = delimiter
+        self.delimiter, self.latest_year = delimiter, layout.latest_year
 
     def see(self, row: Row) -> None:
         for name, cell in row.cells.items():
@@ -142,6 +151,11 @@ class Survey:
                     f"text; to refuse such rows, add --type {quote(f'{column.name}={usual}')}."
                 )
         if kind == "text":
+            if not column.declared and column.unread_dates * 2 > counts["text"]:
+                report.note(
+                    f"Column {column.name!r} is kept as text: {column.examples['text']}, which "
+                    "can't be read as a date. If it is one, write it like 2024-03-25."
+                )
             return as_text
         if not column.declared and column.serials == counts.total():
             report.note(
@@ -150,7 +164,9 @@ class Survey:
             )
         if units := column.units - {""}:
             report.note(f"Column {column.name!r} is read as numbers, without its {min(units)}.")
-        return partial(_convert, column, kind, self._convention(column, kind))
+        convention = self._convention(column, kind)
+        latest_year = self.latest_year or (_latest_year(column, report) if kind == "date" else 0)
+        return partial(_convert, column, kind, convention, latest_year)
 
     def _convention(self, column: Column, kind: str) -> str:
         """The decimal mark or date order: as declared, or as the column or the file shows it."""
@@ -182,10 +198,32 @@ class Survey:
         )
 
 
-def _convert(column: Column, kind: str, convention: str, cell: Any) -> Any:
+def _latest_year(column: Column, report: Report) -> int:
+    """Years in the future are in doubt, unless all of the column's are near."""
+    now = date.today().year
+    latest = now + YEARS_AHEAD
+    years = {2000 + year: example for year, example in column.short_years.items()}
+    future = [year for year in years if now < year <= LAST_DOUBTFUL_YEAR]
+    if future and max(years) > latest:
+        year = max(future)
+        raise Invalid(
+            f"The years in column {column.name!r} are ambiguous: {years[year]}, which may be in "
+            f"{year - 100} or {year}. Declare --latest-year {now} for dates in the past, or "
+            f"--latest-year {year}."
+        )
+    if years:
+        report.note(
+            f"Two-digit years in column {column.name!r} are read as {latest - 99} to {latest}. "
+            "To change that, use --latest-year."
+        )
+    return latest
+
+
+def _convert(column: Column, kind: str, convention: str, latest_year: int, cell: Any) -> Any:
     read = readings(cell)
     if read and read.kind == kind and convention in read.values:
-        return read.values[convention]
+        value = read.values[convention]
+        return value if read.short_year is None else in_century(value, read.short_year, latest_year)
     text = as_text(cell)
     if text.lower() in BLANKS:
         return None

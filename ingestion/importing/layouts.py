@@ -21,6 +21,7 @@ class Layout:
     file_column: str | None = None
     types: Mapping[str, str] = field(default_factory=dict)
     date_order: str | None = None
+    latest_year: int | None = None  # that a year of two digits can mean
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -29,6 +30,8 @@ class Layout:
     def __post_init__(self) -> None:
         if self.header_row is not None and self.header_row < 1:
             raise Invalid("The header row's number must be 1 or more.")
+        if self.latest_year is not None and not 1000 <= self.latest_year <= 9999:
+            raise Invalid("The latest year must have four digits.")
         choices = [(kind, TYPES + DATE_ORDERS) for kind in self.types.values()]
         for given, allowed in [
             *choices,

@@ -80,6 +80,11 @@ def column(load, cells, **layout):
         (["1,234", "2.5"], [1234, 2.5]),
         (["(5)", "1 000"], [-5, 1000]),
         (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
+        (["($4.00)", "$ (4.00)", "-$4", "$-4", "$   1,200.50"], [-4, -4, -4, -4, 1200.5]),
+        (["$5.50", " $-   ", "$ -", "-"], [5.5, 0, 0, None]),
+        (["(4,50 €)", "-4,50 €", "4,50- €", "-   €"], [-4.5, -4.5, -4.5, 0]),
+        (["(12%)", "-12%"], [-12, -12]),
+        (["3 out 10", "1.2.10"], ["3 out 10", "1.2.10"]),
         (["TRUE", "false"], [True, False]),
         (["NA", "DE"], ["NA", "DE"]),
         (["01/02/2024"] * 1500 + ["13/02/2024"], ["2024-02-01"] * 1500 + ["2024-02-13"]),
@@ -103,6 +108,49 @@ def test_an_ambiguous_column_is_named_before_any_write(load, cells, option, layo
     assert option in doubt.value.message
     assert not Source.objects.exists()
     assert column(load, cells, **layout) == values
+
+
+@pytest.mark.parametrize("types", [{}, {"value": "dmy"}])
+def test_a_date_is_the_same_however_it_is_spelt(load, types):
+    cells = [
+        *["25-Mar-24", "25 MAR 2024", "March 25th 2024", "Monday, March 25, 2024", "2024/3/25"],
+        *["2024.03.25", "2024年3月25日", "2024년 3월 25일", "25. März 2024", "25-Mrz-24"],
+        *["25 mars 2024", "25 de marzo de 2024", "25 марта 2024 г.", "25 marca 2024"],
+    ]
+    assert column(load, cells, types=types) == ["2024-03-25"] * len(cells)
+
+
+def test_a_time_keeps_its_zone(load):
+    times = {
+        "25/03/2024 14:30 +01:00": "2024-03-25T14:30:00+01:00",
+        "25/03/2024 14:30 GMT-5": "2024-03-25T14:30:00-05:00",
+        "01/02/2024 09:00 UTC": "2024-02-01T09:00:00Z",
+        "25-Mar-24 12:05 AM": "2024-03-25T00:05:00",
+        "2024-03-25 14:30:01.5+0530": "2024-03-25T14:30:01.500000+05:30",
+    }
+    assert column(load, times) == list(times.values())
+
+
+@pytest.mark.parametrize("cell", ["5 listopada 2024", "Mar-24", "03/2024", "25/03/2024 9:00 CST"])
+def test_dates_that_cannot_be_read_are_pointed_out(load, cell):
+    assert "Column 'due' is kept as text: row 2" in load(f"id,text,due\na,A,{cell}\n").notes[0]
+    assert stored()["a"]["due"] == cell
+
+
+@pytest.mark.parametrize(("latest", "year"), [(2025, 1955), (2055, 2055)])
+def test_a_two_digit_year_far_ahead_must_be_declared(load, latest, year):
+    cells = ["25/03/55", "14-Jul-85"]
+    with pytest.raises(Invalid, match="row 2 has '25/03/55'.* 1955 or 2055.*--latest-year"):
+        column(load, cells)
+    assert column(load, cells, latest_year=latest) == [f"{year}-03-25", "1985-07-14"]
+
+
+def test_a_two_digit_year_just_ahead_is_in_doubt_only_beside_old_ones(load):
+    soon = date.today().year + 2
+    assert "--latest-year" in load(f"id,text,due\na,A,25/03/{soon % 100}\n").notes[0]
+    assert stored()["a"]["due"] == f"{soon}-03-25"
+    with pytest.raises(Invalid, match="years in column 'value' are ambiguous"):
+        column(load, [f"25/03/{soon % 100}", "25/03/85"])
 
 
 def test_a_spreadsheets_day_counts_are_pointed_out_and_can_be_declared(load):

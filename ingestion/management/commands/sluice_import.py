@@ -45,6 +45,7 @@ class Command(BaseCommand):
             help=f"one of {', '.join(TYPES + DATE_ORDERS)}; may be repeated",
         )
         add("--date-order", choices=DATE_ORDERS)
+        add("--latest-year", type=int, metavar="YEAR", help="that a two-digit year can mean")
         add("--decimal", choices=DECIMAL_MARKS, metavar="MARK", help="a point or a comma")
         add("--encoding", help="such as cp1252")
         add("--sheet", help="of a workbook")
