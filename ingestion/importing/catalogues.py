@@ -1,10 +1,8 @@
 """Opens a catalogue, and turns each of its rows into the parts of a document."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from typing import Any
 from sluice.ingestion.errors import Invalid
 from sluice.ingestion.importing.cells import as_text
 from sluice.ingestion.importing.columns import Converter, Survey
+from sluice.ingestion.importing.identities import key_column
 from sluice.ingestion.importing.json_lines import JsonLines, json_object
 from sluice.ingestion.importing.layouts import Layout, fold
 from sluice.ingestion.importing.reports import Report
@@ -92,9 +91,9 @@ def document_roles(catalogue: Catalogue, layout: Layout, report: Report) -> Role
     headers = {fold(name) for name in catalogue.names}
     ids = chosen(layout.id_column, IDS)
     if layout.id_column is None and headers.isdisjoint(IDS) and catalogue.names:
-        if _is_key(catalogue, first := catalogue.names[0]):
-            ids = [fold(first)]
-            report.note(f"Column {first!r} identifies the rows. To change that, use --id-column.")
+        if key := key_column(catalogue.names, sample_of(catalogue), report.source):
+            ids = [fold(key)]
+            report.note(f"Column {key!r} identifies the rows. To change that, use --id-column.")
         else:
             report.note(
                 "No column identifies the rows, so a row that you edit and import again becomes "
@@ -111,14 +110,6 @@ def document_roles(catalogue: Catalogue, layout: Layout, report: Report) -> Role
     )
 
 
-def _is_key(catalogue: Catalogue, name: str) -> bool:
-    if not re.search(r"(?i:[ _-]id)$|[a-z]I[dD]$", name):
-        return False
-    sample = sample_of(catalogue)
-    distinct = {row.cells[name] for row in sample if name in row.cells}
-    return len(distinct) >= 0.9 * len(sample)
-
-
 @dataclass(kw_only=True)
 class Entry:
     number: int
@@ -133,15 +124,6 @@ class Entry:
     @property
     def place(self) -> str:
         return f"Row {self.number}"
-
-    @property
-    def fingerprint(self) -> str:
-        """An id for a row that has none, the same whatever the columns' order and case."""
-        cells = {fold(name): cell for name, cell in self.cells.items()}
-        return (
-            "row-"
-            + sha256(json.dumps(cells, default=as_text, sort_keys=True).encode()).hexdigest()[:24]
-        )
 
 
 class Entries:

@@ -9,6 +9,7 @@ from sluice.ingestion.importing.batches import Placed, content_of
 from sluice.ingestion.importing.catalogues import FILES, Entry, Roles, chosen, sample_of
 from sluice.ingestion.importing.cells import as_prose
 from sluice.ingestion.importing.folders import open_inside, shown, unreadable
+from sluice.ingestion.importing.identities import fingerprints
 from sluice.ingestion.importing.layouts import Layout, fold
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Catalogue
@@ -24,16 +25,23 @@ def row_items(entries: Iterable[Entry], scratch: Scratch, report: Report) -> Ite
         if entry.fault or not text:
             report.refuse(entry.place, entry.fault or "It has no text.")
             continue
-        external_id = entry.external_id or entry.fingerprint
-        earlier = scratch.claim(external_id, entry.number)
-        if earlier and entry.external_id:
-            report.refuse(entry.place, f"Its id {external_id!r} is that of row {earlier}.")
-        elif earlier:
+        external_id = entry.external_id or _made_up_id(entry, scratch)
+        if not external_id:
             report.accept("repeated")
+        elif entry.external_id and (earlier := scratch.claim(external_id, entry.number)):
+            report.refuse(entry.place, f"Its id {external_id!r} is that of row {earlier}.")
         else:
             name = entry.name or entry.external_id or text.strip().split("\n")[0][:NAME_FROM_TEXT]
             item = Item(name=name, text=text, external_id=external_id, metadata=entry.metadata)
             yield Placed(entry.place, item)
+
+
+def _made_up_id(entry: Entry, scratch: Scratch) -> str | None:
+    """None if an earlier row is the same."""
+    meant, stored = fingerprints(entry.name, entry.text, entry.metadata or {})
+    if scratch.claim(stored, entry.number):
+        return None
+    return stored if scratch.claim(meant, entry.number) else meant
 
 
 def _whole_row(entry: Entry) -> str:
