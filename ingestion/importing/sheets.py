@@ -8,9 +8,10 @@ from typing import Any
 
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Invalid
-from sluice.ingestion.importing.cells import as_text, readings
+from sluice.ingestion.importing.asides import data_rows
+from sluice.ingestion.importing.cells import as_text
 from sluice.ingestion.importing.headers import column_names, find_header
-from sluice.ingestion.importing.layouts import Layout, fold
+from sluice.ingestion.importing.layouts import Layout
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Row
 from sluice.ingestion.importing.streams import lines_of, unpacked
@@ -20,7 +21,6 @@ from sluice.ingestion.tables import Unclosed, delimited_rows, sniff
 # A row's cells, blank ones being "", or the reason why it could not be split into cells
 Record = Sequence[Any] | Invalid
 
-TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale", "合计"}
 ENCODING_SAMPLE = 200_000
 
 
@@ -47,17 +47,13 @@ class Sheet:
         self.names = column_names(header, report)
 
     def rows(self) -> Iterator[Row]:
-        held = None
+        return data_rows(self._filled_rows, self.names, lambda note: self._note_once(note, note))
+
+    def _filled_rows(self) -> Iterator[Row]:
         for number, record in islice(enumerate(self.records(), 1), self.header_row, None):
             row = self._row(number, record)
             if row.cells or row.fault:
-                if held:
-                    yield held
-                held = row
-        if held and _is_total(held):
-            self._note_once("total", f"Row {held.number} holds totals, and is left out.")
-        elif held:
-            yield held
+                yield row
 
     def _row(self, number: int, record: Record) -> Row:
         if isinstance(record, Invalid):
@@ -71,7 +67,7 @@ class Sheet:
                 f"It has {len(record)} cells, and the header has {width}. "
                 f"A cell that contains {self.delimiter!r} needs quotes around it.",
             )
-        if cells and len(record) < width:
+        if cells and 1 < len(record) < width:
             self._note_once(
                 "short",
                 f"Row {number} has {len(record)} cells, and the header has {width}. "
@@ -83,15 +79,6 @@ class Sheet:
         if subject not in self.noted:
             self.noted.add(subject)
             self.report.note(message)
-
-
-def _is_total(row: Row) -> bool:
-    label, *sums = [*row.cells.values()] or [""]
-    return (
-        fold(as_text(label).rstrip(":")) in TOTALS
-        and bool(sums)
-        and all((read := readings(cell)) and read.kind == "number" for cell in sums)
-    )
 
 
 def delimited_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
