@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -33,6 +34,16 @@ _NUMBERS = {
 }
 
 
+@dataclass(frozen=True)
+class Percentage:
+    """A workbook's 0.12 that shows as 12%. As text, its decimal mark would be in doubt."""
+
+    number: int | float
+
+    def __str__(self) -> str:
+        return f"{self.number}%"
+
+
 class Readings(NamedTuple):
     kind: str  # boolean, number or date
     values: dict[str, Any]  # by decimal mark or date order, for each that fits
@@ -46,6 +57,8 @@ def readings(cell: Any) -> Readings | None:
         return _read(cell) if len(cell) <= LONGEST else None
     if isinstance(cell, bool):
         return Readings("boolean", {"": cell})
+    if isinstance(cell, Percentage):
+        return Readings("number", dict.fromkeys(".,", cell.number), "%")
     if isinstance(cell, date):
         return Readings("date", dict.fromkeys(("dmy", "mdy"), cell.isoformat()))
     return Readings("number", dict.fromkeys(".,", cell))
@@ -94,6 +107,11 @@ def _number(text: str) -> Readings | None:
 
 def whole_if_possible(number: float) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 10**MAX_DIGITS else number
+
+
+def as_shown(number: float) -> int | float:
+    """A spreadsheet stores 0.1 + 0.2 as 0.30000000000000004."""
+    return whole_if_possible(float(f"{number:.{MAX_DIGITS}g}"))
 
 
 def as_text(cell: Any) -> str:

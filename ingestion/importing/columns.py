@@ -65,6 +65,9 @@ class Column:
             self.unread_dates += len(cell) <= LONGEST and looks_like_date(cell)
         elif isinstance(cell, str) and not cell.isdigit():
             self._see_spelling(number, cell, read)
+        elif read.unit:
+            self.units.add(read.unit)
+            self.dressed = True
         elif kind == "number":
             self.serials += RECENT_DAYS[0] <= read.values["."] <= RECENT_DAYS[1]
 

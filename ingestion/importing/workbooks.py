@@ -18,7 +18,8 @@ from python_calamine import (
 )
 
 from sluice.ingestion.errors import Invalid
-from sluice.ingestion.importing.cells import MAX_DIGITS, whole_if_possible
+from sluice.ingestion.importing.cell_formats import CellFormats, cell_formats
+from sluice.ingestion.importing.cells import as_shown
 from sluice.ingestion.importing.layouts import Layout, fold
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.sheets import Sheet
@@ -48,7 +49,24 @@ def workbook_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
         raise Invalid(f"{path.name} is empty.")
     if others := [other.name for other in sheets if other is not sheet and other.start]:
         report.note(f"Sheet {sheet.name!r} is read. For one of {others}, use --sheet.")
-    return Sheet(lambda: _records(sheet), "", layout, report)
+    formats = _formats(path, sheet.name, report)
+    return Sheet(lambda: _records(sheet, formats), "", layout, report)
+
+
+def _formats(path: Path, sheet: str, report: Report) -> CellFormats:
+    formats = cell_formats(path, sheet)
+    if formats is None:
+        report.note(
+            f"The number formats of {path.name} are not read, so 12% is 0.12 and 007 is 7. "
+            "To keep them, save it as XLSX or CSV."
+        )
+    elif unsaved := formats.unsaved:
+        more = f" and {len(unsaved) - 5:,} more" if unsaved[5:] else ""
+        report.note(
+            f"Formulas with no saved value are read as empty: {', '.join(unsaved[:5])}{more}. "
+            f"Open {path.name} in a spreadsheet program and save it to calculate them."
+        )
+    return formats or CellFormats()
 
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -58,7 +76,7 @@ def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
         return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _records(sheet: CalamineSheet) -> Iterator[list[Any]]:
+def _records(sheet: CalamineSheet, formats: CellFormats) -> Iterator[list[Any]]:
     """A cell that is merged down over several rows belongs to each."""
     left = sheet.start[1] if sheet.start else 0
     merges = defaultdict(list)
@@ -68,6 +86,9 @@ def _records(sheet: CalamineSheet) -> Iterator[list[Any]]:
     carried: list[tuple[int, int, Any]] = []
     for number, row in enumerate(sheet.iter_rows()):
         cells = [_cell(value) for value in row]
+        for column, show in formats.by_row.get(number, {}).items():
+            if 0 <= (at := column - left) < len(cells) and type(cells[at]) in (int, float):
+                cells[at] = show(cells[at])
         carried = [merge for merge in carried if merge[1] >= number]
         for column, _, value in carried if any(cell != "" for cell in cells) else []:
             cells[column] = value
@@ -78,8 +99,7 @@ def _records(sheet: CalamineSheet) -> Iterator[list[Any]]:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, float):
-        # As the spreadsheet shows it: 0.1 + 0.2 is stored as 0.30000000000000004.
-        return whole_if_possible(float(f"{value:.{MAX_DIGITS}g}"))
+        return as_shown(value)
     if isinstance(value, datetime) and value.time() == time.min:
         return value.date()
     return value if isinstance(value, int | date) else str(value).strip()
