@@ -8,6 +8,7 @@ from pathlib import Path
 from sluice.ingestion.errors import Conflict, Invalid, NotFound
 from sluice.ingestion.importing.batches import Placed, submit_all
 from sluice.ingestion.importing.catalogues import (
+    SUFFIXES,
     Entries,
     document_roles,
     is_catalogue,
@@ -18,6 +19,7 @@ from sluice.ingestion.importing.items import described_items, file_items, file_r
 from sluice.ingestion.importing.layouts import Layout
 from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.scratch import Scratch
+from sluice.ingestion.importing.sheets import has_tabbed_rows
 from sluice.ingestion.models import Source, Tenant
 from sluice.ingestion.sources import create_source, get_source
 from sluice.ingestion.tenants import get_tenant
@@ -51,8 +53,7 @@ def import_path(
             raise
 
     with closing(Scratch()) as scratch:
-        is_table = table.samefile(path) if table else path.is_file() and is_catalogue(path)
-        if is_table and not as_file:
+        if not as_file and (table.samefile(path) if table else _is_table(path, layout, report)):
             items = _rows(path, layout, scratch, report)
         else:
             items = _files(path, table or _catalogue_in(path, report), layout, scratch, report)
@@ -68,6 +69,18 @@ def source_for(tenant: Tenant, code: str) -> Source:
     with suppress(Conflict):  # another process has just made it
         return create_source(tenant, code)
     return get_source(tenant, code)
+
+
+def _is_table(path: Path, layout: Layout, report: Report) -> bool:
+    if not path.is_file():
+        return False
+    if path.suffix.lower() != ".txt":
+        return is_catalogue(path)
+    if layout != Layout():
+        return True
+    if tabbed := has_tabbed_rows(path):
+        report.note(f"{path.name} is read as rows. To make it one document, use --as-file.")
+    return tabbed
 
 
 def _rows(path: Path, layout: Layout, scratch: Scratch, report: Report) -> Iterator[Placed]:
@@ -94,7 +107,12 @@ def _files(
     path: Path, table: Path | None, layout: Layout, scratch: Scratch, report: Report
 ) -> Iterator[Placed]:
     if not table and layout != Layout():
-        raise Invalid("The options that describe a catalogue need one: add --catalogue.")
+        if path.is_dir():
+            raise Invalid("The options that describe a catalogue need one: add --catalogue.")
+        raise Invalid(
+            f"{path.name} goes in as one document, so the options for a table's rows don't apply. "
+            f"Rows are read from {', '.join(SUFFIXES)} and .txt files, without --as-file."
+        )
     path = path.resolve()
     folder = path if path.is_dir() else path.parent
     total = scratch.add_files(_listing(path, table, report) if path.is_dir() else [path.name])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sluice.ingestion.conf import conf
-from sluice.ingestion.errors import Invalid
+from sluice.ingestion.errors import Invalid, SluiceError
 from sluice.ingestion.importing.asides import data_rows
 from sluice.ingestion.importing.cells import as_text
 from sluice.ingestion.importing.headers import column_names, find_header
@@ -16,7 +16,7 @@ from sluice.ingestion.importing.reports import Report
 from sluice.ingestion.importing.rows import Row
 from sluice.ingestion.importing.streams import lines_of, unpacked
 from sluice.ingestion.parsing import encoding_of
-from sluice.ingestion.tables import Unclosed, delimited_rows, sniff
+from sluice.ingestion.tables import SAMPLE_ROWS, Unclosed, delimited_rows, header_index, sniff
 
 # A row's cells, blank ones being "", or the reason why it could not be split into cells
 Record = Sequence[Any] | Invalid
@@ -88,6 +88,20 @@ def delimited_sheet(path: Path, layout: Layout, report: Report) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), conf().MAX_FILE_BYTES))
     delimiter, _ = sniff(lines_of(path, encoding))
     return Sheet(lambda: _records(path, encoding), delimiter, layout, report)
+
+
+def has_tabbed_rows(path: Path) -> bool:
+    """Whether a text starts as a table, with as many tabs in each row as in its header."""
+    lines = lines_of(path, encoding_of(_telling_bytes(path)), errors="replace")
+    try:
+        delimiter, lines = sniff(lines)
+        rows = [row for row in islice(delimited_rows(lines), SAMPLE_ROWS) if row]
+    except (csv.Error, SluiceError):
+        return False
+    if delimiter != "\t" or len(rows) < 2:
+        return False
+    # Excel pads its titles with tabs too. Code and outlines start their lines with them.
+    return len(set(map(len, rows))) == 1 and sum(map(bool, rows[header_index(rows)])) > 1
 
 
 def _telling_bytes(path: Path) -> bytes:

@@ -64,6 +64,25 @@ def test_a_table_is_the_same_however_it_was_saved(load, saved):
     assert Document.objects.get(external_id="a").name == "Café"
 
 
+@pytest.mark.parametrize(
+    ("content", "layout"), [(SAVED["utf-16 tabs"], {}), (CLEAN, {"id_column": "id"})]
+)
+def test_a_table_saved_as_txt_is_read_as_rows(load, content, layout):
+    load(content, "rows.TXT", **layout)
+    assert stored() == EXPECTED
+
+
+@pytest.mark.parametrize("text", ["\tOne\n\tTwo\n", "Dear Anna,\na\tb\nc\td\n", "a,b\nc,d\n"])
+def test_other_text_is_one_document(load, text):
+    load(text, "letter.txt")
+    assert list(stored()) == ["letter.txt"]
+
+
+def test_a_tables_options_are_refused_for_a_document(load):
+    with pytest.raises(Invalid, match="a.md goes in as one document"):
+        load("# Title", "a.md", id_column="id")
+
+
 def column(load, cells, **layout):
     rows = "".join(f"r{at};Text;{cell}\n" for at, cell in enumerate(cells))
     load(f"id;text;value\n{rows}", **layout)
