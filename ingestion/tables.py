@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 # In order of preference: commas also turn up in prose and in numbers.
 DELIMITERS = "\t;,|"
@@ -147,13 +147,15 @@ def _signs_of_title(rows: Sequence[Sequence[str]], above: int, below: int) -> in
 
 
 def _signs_of_header(rows: Sequence[Sequence[str]]) -> int:
-    """Whether the first row has a common name, and whether it has a word above figures."""
+    """In the first row: a common name, a word above figures, a run of years."""
     header, *body = islice(filter(any, rows), 3)
     heads_figures = bool(body) and any(
         name[:1].isalpha() and all(map(FIGURE.fullmatch, cells))
         for name, *cells in zip(header, *body, strict=False)
     )
-    return any(map(COMMON_HEADER.fullmatch, header)) + heads_figures
+    years = [int(cell) for cell in header if len(cell) == 4 and cell.isdecimal()]
+    has_run = {abs(a - b) for a, b in pairwise(years)} == {1}
+    return any(map(COMMON_HEADER.fullmatch, header)) + heads_figures + has_run
 
 
 def _filled(row: Sequence[str]) -> list[str]:
