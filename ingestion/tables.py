@@ -114,6 +114,10 @@ def header_index(rows: Sequence[Sequence[str]]) -> int:
         return 0
     usual = sorted(filled.values())[len(filled) * 3 // 4]
     wide = [index for index, count in filled.items() if count * 2 > usual][:TITLE_ROWS]
+    first = min(filled)
+    is_name = filled[first] == 1 and COMMON_HEADER.fullmatch(rows[first][0])
+    if is_name and not _signs_of_header(rows[wide[0] :]):
+        return first  # one column, whose cells have commas
     # Any one sign also turns up in true headers.
     return max(
         index

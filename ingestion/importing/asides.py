@@ -81,7 +81,8 @@ class Judge:
             return Verdict.MAYBE_TOTAL if is_sum else None
         if (count == 1 and FOOTER.match(first)) or (count == 2 and FOOTER.fullmatch(first)):
             return Verdict.FOOTER if self._after_gap(row) else Verdict.MAYBE_FOOTER
-        return Verdict.MAYBE_FOOTER if count == 1 else None
+        is_alone = count == 1 and (len(self.names) > 2 or self._after_gap(row))
+        return Verdict.MAYBE_FOOTER if is_alone else None
 
 
 def _is_name(text: str, name: str) -> bool:

@@ -168,6 +168,10 @@ class Entries:
 
         entry.file = take(roles.files)
         entry.external_id = take(roles.ids, keep=True)
+        if re.fullmatch(r"\d+\.0", entry.external_id):
+            # pandas writes 1 as 1.0 once the column has a blank.
+            name = next(columns[header] for header in roles.ids if header in columns)
+            entry.external_id = as_text(self.converters.get(name, as_text)(entry.external_id))
         entry.name = take(roles.names, keep=True)
         if roles.join_texts:
             texts = [take([header], keep=header in roles.names) for header in roles.texts]

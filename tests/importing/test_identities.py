@@ -11,6 +11,7 @@ PRICES = "name,price,sold\nA,1.50,2024-03-25\nB,2.50,n/a\n"
     ("first", "second", "created", "refused"),
     [
         (BOOKS, BOOKS + ",C\n", 1, 0),
+        (BOOKS, "book_id,name\n1.0,A\n2.0,B\n,C\n", 1, 0),
         (BOOKS, BOOKS + "3,C\n3,D\n", 1, 1),
         (BOOKS, "name,Book ID\nA,1\nB,2\n", 0, 0),
         (PRICES, "Name;Sold;Price\nA;25.03.2024;1,5\nB;;2,5\n", 0, 0),

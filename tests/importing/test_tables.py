@@ -39,6 +39,8 @@ def test_the_separator_is_found(text, last):
         ("#,name\n1,Dune\n", 0),
         ("name\nDune\n", 0),
         ("", 0),
+        ("text\nHello, world\nBye, all\n", 0),
+        ("Content\nname,year\nDune,1965\n", 1),
         ("Report:,Stock,\nDate:,2024-03-01,\n,,\nid,name,qty\n1,A,5\n2,B,6\n", 3),
         ("Report,Stock\nDate,2024-03-01\n\nsku,colour,qty\nA,red,5\nB,blue,6\n", 3),
         ("Report:,Stock\nBy:,Anna\nsku,colour\nA,red\nB,blue\n", 2),
