@@ -16,6 +16,7 @@ FOOTER = re.compile(
     r"|(?:generated|exported|printed|downloaded)(?: on| at| by| from|:)",
     re.IGNORECASE,
 )
+UNIT = re.compile(r"\(.{1,12}\)|\[.{1,12}]|[$€£¥₹%]|°[CF]|[kmc]?[gml]|pcs|EUR|USD|GBP")
 LISTED = 20
 
 
@@ -24,11 +25,12 @@ class Verdict(Enum):
     HEADER = "Left out as a repeat of the header"
     TOTAL = "Left out as totals of the rows above"
     FOOTER = "Left out as a footer"
+    MAYBE_UNITS = "Kept as data, though it may be the columns' units"
     MAYBE_TOTAL = "Kept as data, though it may be totals"
     MAYBE_FOOTER = "Kept as data, though it may be a footer, a heading or cut short"
 
 
-KEPT = (None, Verdict.MAYBE_TOTAL, Verdict.MAYBE_FOOTER)
+KEPT = (None, Verdict.MAYBE_UNITS, Verdict.MAYBE_TOTAL, Verdict.MAYBE_FOOTER)
 
 
 def data_rows(
@@ -74,6 +76,8 @@ class Judge:
             return None
         if count > 1 and all(_is_name(as_text(cell), name) for name, cell in row.cells.items()):
             return Verdict.HEADER
+        if not self.above and all(UNIT.fullmatch(as_text(cell)) for cell in row.cells.values()):
+            return Verdict.MAYBE_UNITS
         if has_total_label(row, self.above):
             return Verdict.TOTAL if self.totals.add_up_to(row) else Verdict.MAYBE_TOTAL
         if name != self.names[0]:

@@ -43,3 +43,8 @@ def test_a_row_that_could_be_data_is_kept(load, row, noted):
     report = load(f"{TABLE}{row}\n")
     assert str(report) == "3 created"
     assert any(note.startswith("Kept as data") for note in report.notes) == noted
+
+
+def test_a_row_of_units_is_pointed_out(load):
+    notes = load("name,price,weight\n,$,(kg)\nA,1,2\n").notes
+    assert "Kept as data, though it may be the columns' units: row 2." in notes
