@@ -143,7 +143,7 @@ def update(
 ) -> Document:
     """Change what is given. `metadata` is a merge patch, in which `None` removes a key."""
     patch = {} if metadata is None else clean_metadata(metadata)
-    return _change(tenant, document, scope, lambda old: merge_patch(old, patch), name, enabled)
+    return _change(tenant, document, scope, lambda old: rules().patched(old, patch), name, enabled)
 
 
 def update_metadata(
@@ -165,17 +165,6 @@ def set_metadata(
     scope: Scope | None = None,
 ) -> Document:
     return _change(tenant, document, scope, lambda old: metadata)
-
-
-def merge_patch(target: object, patch: Metadata) -> dict[str, Any]:
-    """RFC 7386"""
-    merged = dict(target) if isinstance(target, dict) else {}
-    for key, value in patch.items():
-        if value is None:
-            merged.pop(key, None)
-        else:
-            merged[key] = merge_patch(merged.get(key), value) if isinstance(value, dict) else value
-    return merged
 
 
 def _change(

@@ -145,8 +145,7 @@ class Intake:
 
         document.name, document.seen_at = entry.name, write.now
         if entry.metadata is not None:
-            found = document.front_matter.items()
-            document.front_matter = {k: v for k, v in found if k not in entry.metadata}
+            document.front_matter = versions.beside(entry.metadata, document.front_matter)
             document.metadata = entry.metadata | document.front_matter
         edited = not same(document.metadata, old_metadata)
         if edited:

@@ -15,6 +15,9 @@ class MetadataRules(Protocol):
     def validate(self, source: "Source", metadata: Mapping[str, Any]) -> None:
         """Raise `Invalid`, naming the key, for a reserved key or a broken declaration."""
 
+    def patched(self, metadata: Mapping[str, Any], patch: Mapping[str, Any]) -> dict[str, Any]:
+        """A copy with a merge patch applied, to every spelling of its keys."""
+
     def keywords(self, source: "Source", metadata: Mapping[str, Any]) -> object:
         """The values of the source's `keyword` fields, to be compared with `==`."""
 

@@ -1,7 +1,7 @@
 """Replacing and removing the versions of documents."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from sluice.ingestion import files, rows
@@ -36,6 +36,12 @@ def sent_metadata(document: Document) -> dict[str, object]:
     """The metadata without what came from the file's front matter."""
     found = document.front_matter
     return {key: value for key, value in document.metadata.items() if key not in found}
+
+
+def beside(sent: dict[str, Any], front_matter: dict[str, Any]) -> dict[str, Any]:
+    """The front matter's keys that were not sent, in any letter case."""
+    taken = {key.casefold() for key in sent}
+    return {key: value for key, value in front_matter.items() if key.casefold() not in taken}
 
 
 def add_pending(write: Write, document: Document, content: "Entry | Version", file: str) -> None:

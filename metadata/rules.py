@@ -10,6 +10,7 @@ from sluice.ingestion.scopes import Scope
 from sluice.metadata.filters.binding import bind_scope
 from sluice.metadata.filters.evaluation import matches
 from sluice.metadata.indexes import get_index
+from sluice.metadata.patches import patched
 from sluice.metadata.standing import read_standing
 from sluice.metadata.validation import Checker
 from sluice.metadata.values.fields import MAX_KEY, fields_of, fold_key
@@ -29,6 +30,8 @@ class Rules:
                 checker = vars(source)["_checker"] = Checker(source.fields)
             for key, why in checker.misfits(metadata):
                 raise _refusal(key, why)
+
+    patched = staticmethod(patched)
 
     def keywords(self, source: Source, metadata: Mapping[str, Any]) -> object:
         keys = {key for key, field in fields_of(source.fields).items() if field.type == "keyword"}

@@ -134,7 +134,6 @@ def _merge_front_matter(document: Document, found: dict[str, Any]) -> None:
     sent = versions.sent_metadata(document)
     if checks.keywords(source, sent) != permissions:  # declared since the file was first read
         sent = document.metadata
-    taken = {key.casefold() for key in sent}
 
     def fits(more: dict[str, Any]) -> bool:
         with suppress(SluiceError):
@@ -142,7 +141,7 @@ def _merge_front_matter(document: Document, found: dict[str, Any]) -> None:
             return checks.keywords(source, merged) == permissions
         return False
 
-    offered = {key: value for key, value in found.items() if key.casefold() not in taken}
+    offered = versions.beside(sent, found)
     if not fits(offered):
         # A value that an earlier version gave stays, as stored values do when a schema changes.
         kept = {key: value for key, value in document.front_matter.items() if key in offered}

@@ -70,3 +70,23 @@ def test_a_document_that_leaves_the_scope_during_a_filter_is_not_shown(shelf, mo
     monkeypatch.setattr(index, "view", view_then_revoke)
     found = shelf.find(scope=sluice.Scope(filter=where("readers", "=", "kim")))
     assert (found.count, found.results) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("stored", "patch", "result"),
+    [
+        ({"ACL": {"Team": "red"}}, {"acl": {"team": "blue"}}, {"ACL": {}, "acl": {"team": "blue"}}),
+        ({"acl": {"team": "red", "n": 1}}, {"acl.team": None}, {"acl": {"n": 1}}),
+        ({"acl": [{"team": "red"}]}, {"acl.team": "blue"}, {"acl": [{}], "acl.team": "blue"}),
+        ({"acl.team": "red"}, {"acl": {"team": "blue"}}, {"acl": {"team": "blue"}}),
+        ({"acl.team": "red", "v.1": 1}, {"acl.team": None, "v": 2}, {"v.1": 1, "v": 2}),
+        ({"acl.team": "red", "acls": 1}, {" Acl": None}, {"acls": 1}),
+    ],
+)
+def test_a_patch_takes_a_permission_away_however_it_spells_the_key(shelf, stored, patch, result):
+    shelf.declare({"key": "acl.team", "type": "keyword"})
+    document = shelf.put(plan=stored).documents["plan"]
+    scope = sluice.Scope(filter=where("acl.team", "=", "red"))
+    assert shelf.names(scope=scope) == ["plan"]
+    assert sluice.update_metadata(shelf.tenant, document, patch).metadata == result
+    assert shelf.names(scope=scope) == []
