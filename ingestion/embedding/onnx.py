@@ -15,6 +15,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 RETRY_SECONDS = 30
 LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
 LATIN_LETTER = re.compile(f"[{LATIN}]")
+READABLE = re.compile(f"[0-9{LATIN}]")
 OTHER_LETTER = re.compile(rf"[^\W\d_{LATIN}]")
 
 
@@ -57,9 +58,12 @@ class OnnxEmbedder(Embedder):
         return self._embed(self.query_prefix, text)
 
     def understands(self, query: str) -> bool:
-        # To the default model, all text in another script looks alike. Bytes weigh an ideograph.
-        other = "".join(OTHER_LETTER.findall(query)).encode()
-        return self.model != DEFAULT_MODEL or len(other) <= len(LATIN_LETTER.findall(query))
+        # To the default model, emoji and all text in another script look alike.
+        other = "".join(OTHER_LETTER.findall(query)).encode()  # bytes weigh an ideograph
+        letters = len(LATIN_LETTER.findall(query))
+        return self.model != DEFAULT_MODEL or (
+            len(other) <= letters and bool(READABLE.search(query))
+        )
 
     def warm(self) -> None:
         self._load()

@@ -5,6 +5,7 @@ that evidence squeezed into 0–1, so that 1 becomes 0.5. No score depends on th
 """
 
 import math
+import re
 from collections.abc import Mapping
 
 from sluice.metadata.search.index import K1, Hit, Hits, idf
@@ -18,11 +19,18 @@ ENOUGH_MEANING = 0.6
 # In a hybrid search, what the words add to the meaning, and what they are worth without it
 WORDS_BESIDE = 0.55
 WORDS_ALONE = 0.9
+# To a model, INV-007 means the same as INV-008. So meaning counts for less, the more of the
+# query's weight lies in numbers and identifiers that some passage holds.
+EXACT = re.compile(r"[\d-]")
+EXACTNESS = 0.75
 
 
 def rank(found: Hits, similarities: tuple[float, float] | None) -> list[tuple[float, Hit]]:
     """The hits with their scores, best first. `similarities` are the query's embedder's."""
-    per_bm25 = _evidence_per_bm25(found.frequencies, found.passages)
+    weights = _weights(found.frequencies, found.passages)
+    per_bm25 = _evidence_per_bm25(weights)
+    exact = sum(w for term, w in weights.items() if found.frequencies[term] and EXACT.search(term))
+    trust = 1 - EXACTNESS * exact / sum(weights.values()) if exact else 1
     unrelated, answering = similarities or (0, 1)
     per_cosine = 1 / (ENOUGH_MEANING * (answering - unrelated))
     chance = _chance(found.passages)
@@ -30,7 +38,7 @@ def rank(found: Hits, similarities: tuple[float, float] | None) -> list[tuple[fl
     for hit in found.hits:
         evidence = hit.bm25 * per_bm25
         if hit.cosine is not None:
-            meaning = _positive((hit.cosine - unrelated) * per_cosine)
+            meaning = trust * _positive((hit.cosine - unrelated) * per_cosine)
             evidence = max(meaning + WORDS_BESIDE * evidence, WORDS_ALONE * evidence) / chance
         ranked.append((evidence**2 / (1 + evidence**2), hit))
     ranked.sort(key=lambda scored: (-scored[0], scored[1].id))
@@ -42,15 +50,20 @@ def _chance(passages: int) -> float:
     return 0.8 + 0.1 * math.log10(min(max(passages, 1), 100_000))
 
 
-def _evidence_per_bm25(frequencies: Mapping[str, int], passages: int) -> float:
-    if not frequencies or not passages:
-        return 0
+def _weights(frequencies: Mapping[str, int], passages: int) -> dict[str, float]:
+    if not passages:
+        return {}
     # A word that none of many passages has is a sign that the question is about something else.
     absent = _chance(passages) * idf(1, passages)
-    weight = sum(idf(count, passages) if count else absent for count in frequencies.values())
+    return {term: idf(count, passages) if count else absent for term, count in frequencies.items()}
+
+
+def _evidence_per_bm25(weights: Mapping[str, float]) -> float:
+    if not weights:
+        return 0
     # The BM25 of a passage of average length that has each term once
-    complete = weight / (1 + K1)
-    return math.pow(max(1, len(frequencies) / 2), LENGTH_EXPONENT) / (ENOUGH_WORDS * complete)
+    complete = sum(weights.values()) / (1 + K1)
+    return math.pow(max(1, len(weights) / 2), LENGTH_EXPONENT) / (ENOUGH_WORDS * complete)
 
 
 def _positive(meaning: float) -> float:

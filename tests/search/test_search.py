@@ -176,9 +176,12 @@ def test_a_threshold_of_a_half_tells_answers_from_noise(tenant, onnx, handbook):
 
 
 def test_hybrid_search_keeps_an_identifier_first(tenant, onnx, add):
+    # The short ones are far closer in meaning to every question than the right one is.
+    endings = ["Payment is overdue.", "The pallets came on Tuesday. Two boxes were sent back."]
     for number in range(1, 30):
-        add(f"{number}", f"Invoice INV-2024-{number:03} for office supplies is due in March.")
-    assert names(tenant, "INV-2024-017", min_score=0.5)[0] == "17"
+        add(f"{number}", f"Invoice INV-2024-{number:03}. {endings[number % 2]}")
+    for query in ("{}", "invoice {}", "What did we bill on invoice {}?", "is invoice {} overdue"):
+        assert names(tenant, query.format("INV-2024-017"), min_score=0.5)[0] == "17", query
 
 
 def test_the_english_model_is_not_asked_about_another_script(tenant, onnx, add):
@@ -188,7 +191,8 @@ def test_the_english_model_is_not_asked_about_another_script(tenant, onnx, add):
     found = sluice.search(tenant, "蒙古国的首都是哪里", min_score=0.5)
     assert (found.results, found.mode) == ([], "keyword")
     assert "language" in found.warnings[0]
-    assert sluice.search(tenant, "TGF-β").mode == "hybrid"
+    assert names(tenant, "😀") == []
+    assert {sluice.search(tenant, query).mode for query in ("TGF-β", "404")} == {"hybrid"}
 
 
 def test_a_score_does_not_depend_on_the_other_results(tenant, embedder, handbook):
