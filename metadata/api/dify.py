@@ -1,5 +1,6 @@
 """Dify's External Knowledge API."""
 
+import re
 from typing import Any
 
 from rest_framework import serializers
@@ -86,7 +87,8 @@ class RetrievalView(TenantView):
 
     def error_response(self, error: SluiceError) -> Response:
         status, code = ERRORS.get(error.code, (error.status, error.status))
-        return Response({"error_code": code, "error_msg": error.message}, status=status)
+        message = re.sub(r"^filter\b", "metadata_condition", error.message)
+        return Response({"error_code": code, "error_msg": message}, status=status)
 
 
 def _record(result: Result) -> dict[str, Any]:

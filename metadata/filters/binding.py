@@ -113,7 +113,10 @@ def _bind_condition(condition: Condition, declared: Declared) -> Node:
             codes.setdefault(fields.get(condition.key), []).append(code)
     refusals = [refusal(condition, field) for field in codes if field]
     if refusals and refusals[0] and all(refusals):
-        raise fault(*refusals[0])
+        path, why = refusals[0]
+        if None in codes:
+            why += " To ask only sources that don't declare it, name them in 'sources'."
+        raise fault(path, why)
     meanings: dict[Node, list[str]] = {}
     # Where the sources agree on an order of day and month, the filter's date is clear for all.
     orders = {field.date_order for field in codes if field and field.date_order}

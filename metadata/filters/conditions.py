@@ -15,6 +15,7 @@ _WHERE: dict[str, Literal["anywhere", "start", "end"]] = {
     "starts with": "start",
     "ends with": "end",
 }
+_WITHOUT_TEXT = ("$created_at", "$updated_at", "$seen_at", "$enabled")
 
 
 def leaves(condition: Condition, field: Field) -> Node:
@@ -32,7 +33,10 @@ def leaves(condition: Condition, field: Field) -> Node:
 
 
 def refusal(condition: Condition, field: Field) -> tuple[str, str] | None:
-    """The path of a value that can't be converted to the field's type, and why."""
+    """The path of what doesn't fit the field's type, and why."""
+    if condition.operator in _WHERE and condition.key in _WITHOUT_TEXT:
+        why = f"{condition.key!r} has no text to look in. Compare it with =, > or <."
+        return condition.path, why
     if field.type not in ("number", "date", "boolean") or condition.operator in _WHERE:
         return None
     path = f"{condition.path}.value"

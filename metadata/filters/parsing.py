@@ -37,6 +37,7 @@ _SPELLINGS = {operator: operator for operator in OPERATORS} | {
 _FOREIGN = ("logical_operator", "logic", "conditions")
 _SHAPE = "A filter has 'key', 'op' and 'value', or one of 'and', 'or' and 'not'."
 _LARGEST = 10**1000
+_SECONDS = re.compile(r"[0-9]{9,11}(\.[0-9]+)?")  # too long for a year or a day
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,8 +170,11 @@ class _Parser:
             parts = re.split("[,，]", value, maxsplit=self.limits.MAX_FILTER_VALUES)
             too_many = len(parts) > self.limits.MAX_FILTER_VALUES
             value = [part.strip() for part in parts if too_many or part.strip()] or [""]
+        timed = foreign and spelling in ("before", "after")
+        if timed and isinstance(value, str) and _SECONDS.fullmatch(value):
+            value = float(value)
         values = self.read_values(operator, value, f"{path}.value")
-        unix = foreign and spelling in ("before", "after") and not isinstance(value, str)
+        unix = timed and not isinstance(value, str)
         condition = Condition(key, operator, values, path, unix)
         if written == operator:
             return condition

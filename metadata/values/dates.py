@@ -30,6 +30,7 @@ _CLEAR = [
         rf"{_WEEKDAY}{_DAY}[-/ ]{_MONTH}(?:[-/ ]|, ?){_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY}(?:[-/ ]|, ?){_YEAR}{_TIME}",
         rf"{_YEAR}[-/ ]{_MONTH}[-/ ]{_DAY}{_TIME}",
+        rf"{_YEAR}[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]{_TIME}",
         rf"{_YEAR}-(?P<month>\d\d)",
         rf"{_MONTH} {_YEAR}",
     )
@@ -44,7 +45,7 @@ _YEAR_ALONE = re.compile("[1-9][0-9]{3}")
 _ANY_MONTH = rf"(?:{'|'.join(_MONTHS)})\.?"
 _SHAPED = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?([-/])\d\d?\1\d\d|\d\d?\.\d\d?\.\d{4}|\d{8}t\d"
-    r"|\d{4}[-/]\d\d?$|\d\d?[-/]\d{4}$"
+    r"|\d{4}[年년] ?\d|\d{4}[-/]\d\d?$|\d\d?[-/]\d{4}$"
     rf"|{_WEEKDAY}(?:\d{{1,4}}(?:st|nd|rd|th)?[-/. ]*{_ANY_MONTH}(?![a-z])|{_ANY_MONTH}[-/, ]*\d)"
 )
 DATE_WITH_COMMA = re.compile(

@@ -54,6 +54,8 @@ def holds(stored, op, value=None, *, filter=None, **field):
         ("Tue, 05 Mar 2024 10:00:00 +0100", "=", "2024-03-05T09:00Z", True),
         ("5th March, 2024", "=", "Mar. 5 2024", True),
         ("2024-03-05 1:30 PM", "=", "2024-03-05T13:30:00.000", True),
+        ("2024年3月5日", "=", "2024-03-05", True),
+        ("2024-06-01", ">", "2024년 3월 5일", True),
         ("2024-02-30", ">", "2000-01-01", False),
         ("2020-01-31T23:59:59", "<=", "2020-01", True),
         ("2020-12-31", ">", "2020-12", False),
@@ -145,6 +147,12 @@ def test_unix_seconds_are_compared_with_numbers_too():
     assert not holds("2019-01-01", None, filter=before)
 
 
+def test_unix_seconds_may_be_text():
+    condition = {"name": "k", "comparison_operator": "before", "value": "1704499200"}
+    assert holds("2024-01-05", None, filter={"conditions": [condition]})
+    assert not holds("2024-01-07", None, filter={"conditions": [condition]})
+
+
 def nested(depth):
     return where("k", "empty") if depth == 1 else {"not": nested(depth - 1)}
 
@@ -170,6 +178,9 @@ def nested(depth):
         (where(["k"], "=", 1), "filter.key"),
         (where("＄owner", "=", 1), "filter.key"),
         (where("$size", ">", "big"), "filter.value"),
+        (where("$created_at", "not contains", "2027"), "filter"),
+        (where("$enabled", "starts with", "t"), "filter"),
+        (where("k", ">", "2024年3月"), "filter.value"),
         *(
             (where("k", ">", bound), "filter.value")
             for bound in ("2024-13-01", "1.2.2024", "3/4/24", "31 Feb 2024", "2024-01-01T25:00")

@@ -135,6 +135,7 @@ def test_dify_is_told_of_a_bad_key(db, header, code):
 def test_dify_is_told_of_a_bad_request(api, source, members):
     response = retrieve(api, **members)
     assert (response.status_code, response.json()["error_code"]) == (400, 400)
+    assert response.json()["error_msg"].startswith(tuple(members))
 
 
 CONDITIONS = [
