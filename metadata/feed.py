@@ -13,16 +13,18 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 from django.db import connections
+from django.db.models import QuerySet
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from sluice.ingestion.conf import conf
 from sluice.ingestion.errors import Unavailable
 from sluice.ingestion.models import Change, Ledger, Tenant
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.rows import connection, database
-from sluice.metadata.loading import read_json, select, table
 
 logger = logging.getLogger("sluice.index")
 Kind = Literal["documents", "passages"]
@@ -63,10 +65,12 @@ class Behind(Unavailable):
         super().__init__("The index is catching up. Try again shortly.", retry_after=2)
 
 
+HEAD_FIELDS = ("feed_number", "feed_token", "last_number", "documents")
+_head = prepared(lambda tenant: Ledger.objects.filter(pk=tenant).values_list(*HEAD_FIELDS))
+
+
 def read_head(tenant: Tenant) -> Head:
-    columns = "feed_number, feed_token, last_number, documents"
-    sql = f"SELECT {columns} FROM {table(Ledger)} WHERE tenant_id = %s"
-    for number, token, last, count in select(sql, tenant.pk):
+    for number, token, last, count in _head(tenant.pk):
         return Head(Position(number, token), last, count)
     return NO_FEED
 
@@ -82,9 +86,9 @@ def plan(tenant: Tenant, saved: Progress | None, head: Head, kind: Kind = "docum
         return Plan(saved.position, saved.owed)
     if saved and saved.position.number:
         owed, position = BitMap(saved.owed), None
-        for number, token, touched in select(_entries(kind), tenant.pk, saved.position.number):
+        for number, token, touched in _entries(kind)(tenant.pk, saved.position.number):
             if position is not None and number == position.number + 1:
-                owed.update(read_json(touched))
+                owed.update(touched)
             elif position is not None or (number, token) != saved.position:
                 break  # pruned, or restored from a backup
             position = Position(number, token)
@@ -103,15 +107,21 @@ def _is_committed(tenant: Tenant, position: Position) -> bool:
     if db.vendor == "sqlite" and db.is_in_memory_db():  # type: ignore[attr-defined]
         return False  # it has no snapshots, and would refuse a second reader
     with closing(connections.create_connection(database())) as fresh:
-        found = select(f"{_entries('number')} LIMIT 1", tenant.pk, position.number, db=fresh)
-    return bool(found) and found[0][:2] == position
+        return bool(_entry(tenant.pk, *position, db=fresh))
 
 
-def _entries(column: str) -> str:
-    return (
-        f"SELECT c.number, c.token, c.{column} FROM {table(Change)} c"
-        " WHERE c.tenant_id = %s AND c.number >= %s ORDER BY c.number"
-    )
+@prepared
+def _entry(tenant: int, number: int, token: str) -> QuerySet[Change, Any]:
+    return Change.objects.filter(tenant=tenant, number=number, token=token).values_list("pk")
+
+
+@cache
+def _entries(kind: Kind) -> Callable[[int, int], list[Any]]:
+    def since(tenant: int, number: int) -> QuerySet[Change, Any]:
+        entries = Change.objects.filter(tenant=tenant, number__gte=number)
+        return entries.order_by("number").values_list("number", "token", kind)
+
+    return prepared(since)
 
 
 def deadline() -> float:

@@ -3,19 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
-from sluice.ingestion.models import Document, Ledger, Source, Tenant
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from sluice.ingestion.columns import instances, read_json
+from sluice.ingestion.models import Document, Source, Tenant
+from sluice.ingestion.prepared import prepared
 from sluice.ingestion.rows import database
-from sluice.metadata.feed import NO_FEED, Head, Position
+from sluice.metadata.feed import HEAD_FIELDS, NO_FEED, Head, Position
 from sluice.metadata.filters.binding import Declared
-from sluice.metadata.loading import instance, load_documents, read_json, select, table
+from sluice.metadata.loading import load_documents
 from sluice.metadata.values.fields import Fields, fields_of
 
-_SQL = (
-    "SELECT s.id, s.code, s.fields, l.feed_number, l.feed_token, l.last_number, l.documents"
-    f" FROM {table(Source)} s LEFT JOIN {table(Ledger)} l ON l.tenant_id = s.tenant_id"
-    " WHERE s.tenant_id = %s"
-)
+FIELDS_AS_TEXT = Cast("fields", TextField())  # so that `read_fields` can remember them
+
+
+@prepared
+def _sources(tenant: int) -> QuerySet[Source, Any]:
+    head = [f"tenant__ledger__{name}" for name in HEAD_FIELDS]
+    return Source.objects.filter(tenant=tenant).values_list("pk", "code", FIELDS_AS_TEXT, *head)
 
 
 @dataclass(frozen=True)
@@ -39,11 +47,11 @@ class Standing:
             return Source.objects.filter(pk=id_).first()
         code, fields = self.sources[id_]
         known = {"id": id_, "tenant_id": self.tenant.pk, "code": code, "fields": read_json(fields)}
-        return instance(Source, database(), known)
+        return instances(Source, database(), [known])[0]
 
 
 def read_standing(tenant: Tenant) -> Standing:
-    rows = select(_SQL, tenant.pk)
+    rows = _sources(tenant.pk)
     head = NO_FEED
     if rows and rows[0][3] is not None:
         number, token, last_number, documents = rows[0][3:]

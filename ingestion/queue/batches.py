@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.conf import settings
@@ -66,10 +66,18 @@ def lease_end(now: datetime) -> datetime:
     return now + timedelta(seconds=conf().LEASE_SECONDS)
 
 
+class _Waiting(NamedTuple):
+    pk: UUID
+    alone: bool
+    queued_at: datetime
+    started_at: datetime | None
+    size: int
+    staged: int | None  # its passages, once it has been parsed
+
+
 def _head(line: QuerySet[IndexingStatus], length: int) -> QuerySet[Any, Any]:
     sized = line.annotate(size=F("document__size"), staged=F("document__pending__passage_count"))
-    columns = ("pk", "alone", "queued_at", "started_at", "size", "staged")
-    return sized.values_list(*columns, named=True)[:length]
+    return sized.values_list(*_Waiting._fields)[:length]
 
 
 @cache
@@ -101,11 +109,11 @@ def take(write: Write, only: Sequence[UUID] | None = None) -> Batch | None:
     room = conf().SLICE_SECONDS / pace if pace else 0
     most = min(MAX_BATCH, int(room / OVERHEAD_BYTES) + 1)
     if only is not None:
-        head = list(_head(due(pk__in=only).order_by("position"), most + 1))
+        head = [_Waiting(*row) for row in _head(due(pk__in=only).order_by("position"), most + 1)]
     else:
-        head = _line(2 ** most.bit_length())(write.tenant.pk)
+        head = [_Waiting(*row) for row in _line(2 ** most.bit_length())(write.tenant.pk)]
         for sync in _next_sync(write.now, write.tenant.pk):
-            if not head or sync.due_at <= head[0].queued_at:
+            if not head or (sync.due_at or write.now) <= head[0].queued_at:
                 sync.token, sync.lease_until = batch.token, lease_end(write.now)
                 rows.update([sync], LEASE_FIELDS)
                 batch.sync, batch.more = sync, bool(head)
@@ -129,7 +137,7 @@ def take(write: Write, only: Sequence[UUID] | None = None) -> Batch | None:
     return batch
 
 
-def _filling(head: list[Any], room: float) -> Iterator[Any]:
+def _filling(head: list[_Waiting], room: float) -> Iterator[_Waiting]:
     """The first, and those behind it that fit. One that has crashed or been begun runs singly."""
     for place, row in enumerate(head):
         singly = row.alone or row.staged is not None

@@ -117,17 +117,16 @@ def _claim_for(write: Write, candidate: Candidate) -> Batch | None:
     if write.tenant.paused or (full and not (plan.burst and candidate.borrows)):
         return None
     if batch := take(write):
-        ledger.used = max(
-            ledger.used, _clock(ledger.queue)[0] - CREDIT_SLICES * conf().SLICE_SECONDS
-        )
+        [(clock,)] = _clock(ledger.queue)
+        ledger.used = max(ledger.used, clock - CREDIT_SLICES * conf().SLICE_SECONDS)
         ledger.reached = max(ledger.reached, ledger.used)
     return batch
 
 
 @prepared
-def _clock(queue: str) -> QuerySet[Ledger, float]:
+def _clock(queue: str) -> QuerySet[Ledger, tuple[float]]:
     furthest = Ledger.objects.filter(queue=queue).order_by("-reached")
-    return furthest.values_list("reached", flat=True)[:1]
+    return furthest.values_list("reached")[:1]
 
 
 def charge(write: Write, seconds: float) -> None:
@@ -143,11 +142,11 @@ def rest_if_idle(write: Write) -> None:
 
 
 @prepared
-def _with_work(id_: int, now: datetime) -> QuerySet[Ledger, int]:
+def _with_work(id_: int, now: datetime) -> QuerySet[Ledger, tuple[int]]:
     statuses = IndexingStatus.objects.filter(tenant=id_)
     has_work = (
         _any_in_line(statuses.filter(state=State.WAITING, not_before=None))
         | Exists(statuses.filter(state__in=RUNNING))
         | Exists(Sync.objects.filter(tenant=id_, due_at__lte=now))
     )
-    return Ledger.objects.filter(has_work, pk=id_).values_list("pk", flat=True)
+    return Ledger.objects.filter(has_work, pk=id_).values_list("pk")

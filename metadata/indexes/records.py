@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import F, QuerySet
 
 from sluice.ingestion.models import Document, Source, Tenant
-from sluice.metadata.loading import load_documents, select, table
-from sluice.metadata.standing import read_fields
+from sluice.ingestion.prepared import Among, prepared
+from sluice.metadata.loading import load_documents
+from sluice.metadata.standing import FIELDS_AS_TEXT, read_fields
 from sluice.metadata.values.fields import Fields
 from sluice.metadata.values.reading import READ_FROM, Reading, read_document
 
@@ -17,13 +20,17 @@ class Record(NamedTuple):
     fields: Fields
 
 
+@prepared
+def _sources(ids: set[int]) -> QuerySet[Source, Any]:
+    return Source.objects.filter(Among(F("pk"), ids)).values_list("pk", "code", FIELDS_AS_TEXT)
+
+
 def records(tenant: Tenant, numbers: Sequence[int]) -> list[Record]:
     """Those of the documents that still exist, in order. Give a few thousand numbers at most."""
     documents = load_documents(tenant, numbers, ("number", "source_id", *READ_FROM))
     if not documents:
         return []
-    ids = ", ".join({str(document.source_id) for document in documents})
-    rows = select(f"SELECT id, code, fields FROM {table(Source)} WHERE id IN ({ids})")
+    rows = _sources({document.source_id for document in documents})
     sources = {id_: (code, read_fields(fields)) for id_, code, fields in rows}
     return [
         Record(document, *sources[document.source_id])

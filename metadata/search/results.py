@@ -1,12 +1,14 @@
 """What a search gives, and reading it from the database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from django.db.models import F, QuerySet
+
 from sluice.ingestion.models import Document, Passage
-from sluice.metadata.loading import read_json, select, table
+from sluice.ingestion.prepared import Among, prepared
 from sluice.metadata.search.analysis import get_analyzer
 from sluice.metadata.search.index import Hit
 from sluice.metadata.search.options import Mode
@@ -47,14 +49,16 @@ def read_results(
     if not hits:
         return {}
     numbers = {hit.id: hit.number for hit in hits}
-    marks = ", ".join(["%s"] * len(numbers))
-    columns = "id, version_id, text, ordinal, page, headings"
-    rows = select(f"SELECT {columns} FROM {table(Passage)} WHERE id IN ({marks})", *numbers)
     documents = standing.documents(list(set(numbers.values())))
     results = {}
-    for id_, version, text, ordinal, page, headings in rows:
+    for id_, version, text, ordinal, page, headings in _passages(numbers):
         document = documents.get(numbers[id_])
-        published = document and document.published_id
-        if document and published and version in (published.hex, published):  # by database
-            results[id_] = Result(text, ordinal, page, read_json(headings), document, terms)
+        if document and document.published_id == version:
+            results[id_] = Result(text, ordinal, page, headings, document, terms)
     return results
+
+
+@prepared
+def _passages(ids: Iterable[int]) -> QuerySet[Passage, Any]:
+    columns = ("pk", "version", "text", "ordinal", "page", "headings")
+    return Passage.objects.filter(Among(F("pk"), ids)).values_list(*columns)

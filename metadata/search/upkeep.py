@@ -7,10 +7,13 @@ from django.dispatch import receiver
 
 from sluice.ingestion import signals
 from sluice.ingestion.models import Ledger, Tenant
+from sluice.ingestion.prepared import prepared
 from sluice.metadata.indexes import get_index
 
 # The most changes, documents and passages that are left unsaved
 TAIL = 500
+
+_passages = prepared(lambda tenant: Ledger.objects.filter(pk=tenant).values_list("passages"))
 
 
 def is_local() -> bool:
@@ -22,12 +25,11 @@ def is_local() -> bool:
 def follow(tenant: Tenant, by_worker: bool, tail: int = TAIL, **kwargs: Any) -> None:
     from sluice.metadata.feed import in_transaction
     from sluice.metadata.indexes.folders import folder_of
-    from sluice.metadata.loading import select, table
 
     if in_transaction() or not is_local():
         return
-    rows = select(f"SELECT passages FROM {table(Ledger)} WHERE tenant_id = %s", tenant.pk)
-    if not (passages := rows[0][0] if rows else 0):
+    [(passages,)] = _passages(tenant.pk) or [(0,)]
+    if not passages:
         _drop(tenant.uuid)
     elif passages > TAIL or folder_of("passages", tenant.uuid).exists():
         from sluice.metadata.search.local.following import save_if_due
