@@ -1,6 +1,7 @@
 """The queue against Dify's flag and list on Celery, and against RQ's RateLimit."""
 
 import os
+from statistics import median
 
 from benchmarks.harness import arguments, hardware, print_table, site
 from project.services.servers import Redis
@@ -11,6 +12,7 @@ parser = arguments(__doc__)
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--size", type=float, default=1, help="scale every workload by this")
 parser.add_argument("--sides", nargs="+", type=int, default=range(4), help="columns, from 0")
+parser.add_argument("--rounds", type=int, default=5, help="of `tenants`, whose runs vary most")
 options = parser.parse_args()
 
 
@@ -28,10 +30,15 @@ def rows(redis: Redis):
     def row(title, measure, *, baselines=True):
         return [title, *(measure(n) if baselines or n not in BASELINES else "" for n in names)]
 
-    for part, tenants, each in (("drain", 20, sized(500)), ("tenants", sized(1000), 1)):
-        if part in options.parts:
-            title = f"{tenants:,} tenants × {each}, documents a second"
-            yield row(title, lambda name, t=tenants, e=each: f"{measures.drain(name, t, e):,.0f}")
+    def drain(tenants, each, rounds):
+        runs = [[measures.drain(name, tenants, each) for name in names] for _ in range(rounds)]
+        rates = (f"{median(own):,.0f}" for own in zip(*runs, strict=True))
+        return [f"{tenants:,} tenants × {each}, documents a second", *rates]
+
+    if "drain" in options.parts:
+        yield drain(20, sized(500), 1)
+    if "tenants" in options.parts:
+        yield drain(sized(1000), 1, options.rounds)
     if "quiet" in options.parts:
         title = "A quiet tenant's wait, p99"
         yield row(title, lambda name: f"{measures.quiet_wait(name, sized(100)):.2f} s")

@@ -20,6 +20,7 @@ from sluice.ingestion.queue.states import LEASE_FIELDS
 from sluice.ingestion.writing import Write
 
 MAX_BATCH = 500
+LOOKS = 4  # for a newcomer, in the time of one slice
 # What a document costs whatever its size, as the bytes that cost as much
 OVERHEAD_BYTES = 500
 ANY_TIME = [datetime(year, 1, 1, tzinfo=UTC if settings.USE_TZ else None) for year in (1971, 9000)]
@@ -40,10 +41,22 @@ class Batch:
     sync: Sync | None = None
     more: bool = False  # is waiting behind it
     stage: State = State.PARSING
+    # Whether a tenant has turned up, since this began, that goes ahead of all who were waiting
+    overtaken: Callable[[], bool] = lambda: False
+    looked: float = 0
 
     @property
     def deadline(self) -> float:
         return self.began + conf().SLICE_SECONDS
+
+    def is_over(self) -> bool:
+        """The time is up, or a tenant that was idle should not have to wait until it is."""
+        if (now := monotonic()) > self.deadline:
+            return True
+        if now < max(self.began, self.looked) + conf().SLICE_SECONDS / LOOKS:
+            return False
+        self.looked = now
+        return self.overtaken()
 
 
 def leased(model: type[Leasable]) -> QuerySet[Leasable]:

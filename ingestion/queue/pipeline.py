@@ -64,7 +64,7 @@ def process(batch: Batch) -> list[Work]:
                 todo += [(work, passage) for passage in work.passages if passage.vector is None]
                 if not _embed_whole_batches(batch, embedder, todo):
                     return done
-        if monotonic() > batch.deadline:
+        if batch.is_over():
             break
     if todo and (embedder := get_embedder()):
         _embed(batch, embedder, todo)
@@ -151,7 +151,7 @@ def _embed_whole_batches(batch: Batch, embedder: Embedder, todo: Todo) -> bool:
         if not _embed(batch, embedder, todo[:size]):
             return False
         del todo[:size]
-        if todo and monotonic() > batch.deadline:
+        if todo and batch.is_over():
             return False
     return True
 

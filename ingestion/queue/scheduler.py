@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
@@ -120,7 +120,20 @@ def _claim_for(write: Write, candidate: Candidate) -> Batch | None:
         [(clock,)] = _clock(ledger.queue)
         ledger.used = max(ledger.used, clock - CREDIT_SLICES * conf().SLICE_SECONDS)
         ledger.reached = max(ledger.reached, ledger.used)
+        batch.overtaken = partial(_has_newcomer, ledger.queue, ledger.pk, write.now)
     return batch
+
+
+def _has_newcomer(queue: str, running: int, since: datetime) -> bool:
+    return any(queued and queued > since for (queued,) in _next_queued_at(queue, running, since))
+
+
+@prepared
+def _next_queued_at(queue: str, running: int, now: datetime) -> QuerySet[Ledger, Any]:
+    """When the tenant that is next, but for the one `running`, queued its first document."""
+    line = due(tenant=OuterRef("pk")).order_by("not_before", "position")
+    others = with_due_work(now).filter(queue=queue).exclude(pk=running).order_by("used", "tenant")
+    return others.values_list(Subquery(line.values("queued_at")[:1]))[:1]
 
 
 @prepared

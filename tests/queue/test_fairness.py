@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from sluice.ingestion import tenants
+from sluice.ingestion.conf import conf
 from sluice.ingestion.embedding import get_embedder
 from sluice.ingestion.models import Ledger, Plan
 from sluice.ingestion.queue import batches, pipeline, publishing, slices, turns
@@ -59,6 +60,21 @@ def test_a_tenant_that_was_idle_goes_next_but_has_saved_little(clock):
     flood(new_source("late"), 2, long_text(100))
     assert step().tenant.slug == "late"
     assert clock.shares(15)["late"] < 0.5
+
+
+def test_a_slice_ends_early_for_a_tenant_that_was_idle_and_for_no_other(clock):
+    for slug in "ab":
+        flood(new_source(slug), 2, long_text(100))
+    clock.shares(4)
+    began = clock.now
+    step()
+    assert clock.now - began > conf().SLICE_SECONDS
+
+    began, batch = clock.now, claim()
+    submit(new_source("late"))
+    slices.run(batch)
+    assert clock.now - began < conf().SLICE_SECONDS / 2
+    assert step().tenant.slug == "late"
 
 
 def test_time_used_while_nobody_waited_is_no_debt(clock):
