@@ -66,10 +66,10 @@ def _reader(delimiter: str, lines: Iterable[str], *, strict: bool = False) -> It
 def _split(delimiter: str, lines: Iterator[str]) -> Iterator[list[str]]:
     """Like `csv.reader`, but a stray quote affects its own row and not those that follow."""
     taken: list[str] = []
-    returned: list[str] = []
+    again: list[str] = []
 
     def feed() -> Iterator[str]:
-        while line := (returned.pop() if returned else next(lines, "")):
+        for line in chain(again, lines):
             taken.append(line)
             yield line
 
@@ -79,12 +79,19 @@ def _split(delimiter: str, lines: Iterator[str]) -> Iterator[list[str]]:
                 taken.clear()
                 yield row
         except csv.Error:
-            line, *others = taken
+            # A quote opened on any of these lines but the last would fail at the same place.
+            again = [taken.pop()] if len(taken) > 1 else []
+            yield from (_split_alone(delimiter, line) for line in taken)
             taken.clear()
-            returned.extend(reversed(others))
-            yield _split_loosely(delimiter, line)
         else:
             return
+
+
+def _split_alone(delimiter: str, line: str) -> list[str]:
+    try:
+        return next(_reader(delimiter, [line], strict=True))
+    except csv.Error:
+        return _split_loosely(delimiter, line)
 
 
 def _split_loosely(delimiter: str, line: str) -> list[str]:

@@ -4,12 +4,12 @@ import csv
 import json
 import re
 from io import StringIO
-from itertools import islice
+from itertools import islice, takewhile
 
 from sluice.ingestion.parsing import failures
 from sluice.ingestion.parsing.catalogue import FORMATS, named
 from sluice.ingestion.parsing.file import File, extension_of
-from sluice.ingestion.tables import delimited_rows, header_index
+from sluice.ingestion.tables import Unclosed, delimited_rows, header_index
 
 _SIGNATURES = re.compile(
     rb"""(?P<zip>PK\x03\x04|PK\x05\x06)
@@ -171,9 +171,9 @@ def _is_table(sample: str, claimed: str | None) -> bool:
         return False
     if claimed in ("csv", "tsv"):
         return any(len(row) > 1 for row in rows)
+    if len(sample) == _SAMPLE:  # cut inside its last row, or inside a cell of several lines
+        rows = list(takewhile(lambda row: not isinstance(row, Unclosed), rows[:-1]))
     rows = [row for row in rows[header_index(rows) :] if row]
-    if len(sample) == _SAMPLE:
-        rows = rows[:-1]  # it may be cut
     if len(rows) < 3 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
         return False
     # Prose has a space after its commas, code ends lines with a semicolon and indents with tabs.

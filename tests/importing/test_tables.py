@@ -74,3 +74,7 @@ def test_quotes_that_do_not_end_a_cell_are_text_unless_only_spaces_follow():
 def test_a_cell_longer_than_the_sample_does_not_hide_the_separator():
     text = "A line\n" * 500
     assert rows_of(f'id;text\n1;"{text}"\n') == [["id", "text"], ["1", text]]
+
+
+def test_stray_quotes_on_every_line_take_linear_time():
+    assert len(rows_of("a,b\n" + '5","6\n' * 200_000)) == 200_001  # else half an hour

@@ -38,6 +38,12 @@ def test_encodings_and_line_ends_make_no_difference(encoding):
     assert text_of(text.replace("\n", "\r\n").encode(encoding)) == text
 
 
+def test_a_table_is_known_though_its_sample_ends_inside_a_long_cell():
+    cell = "A line of text, with more\n" * 40
+    text = "id,title,body\n" + "".join(f'{n},Title,"{cell}"\n' for n in range(100))
+    assert read(text.encode(), "a").media_type == "text/csv"
+
+
 def test_the_first_accent_may_come_late():
     assert text_of(("Plain words. " * 30_000 + "Grüße").encode()).endswith("Grüße")
 
