@@ -10,12 +10,12 @@ from django.http import QueryDict
 from django.utils.translation import gettext as _
 
 from sluice.dashboard.inputs import Input, can_show
-from sluice.ingestion.cleaning import clean_metadata, same
+from sluice.ingestion.cleaning import clean_metadata
+from sluice.ingestion.edits import Metadata, rebased
 from sluice.ingestion.errors import Invalid
 from sluice.ingestion.models import Source
 from sluice.metadata.values.text import fold
 
-Metadata = dict[str, Any]
 Path = tuple[str, ...]
 
 
@@ -36,7 +36,7 @@ class MetadataForm(forms.Form):
         paths = {fold(".".join(path)): path for path in _paths(self.shown)}
         for declared in source.fields:
             path = paths.get(fold(declared["key"]), (declared["key"],))
-            if can_show(value := _at(self.shown, path)):
+            if can_show(declared, value := _at(self.shown, path)):
                 name, chosen = f"field:{declared['key']}", Input(declared, value)
                 _take(self.rest, path)
                 self.inputs[name] = path, chosen
@@ -74,17 +74,7 @@ class MetadataForm(forms.Form):
                     _put(wanted, path, _at(self.shown, path))
             elif (value := chosen.read(typed)) is not None:
                 _put(wanted, path, value)
-        return lambda now: _merged(self.shown, wanted, now)
-
-
-def _merged(before: Metadata, after: Metadata, now: Metadata) -> Metadata:
-    merged = {key: value for key, value in now.items() if key in after or key not in before}
-    for key, value in after.items():
-        if key in before and same(before[key], value):
-            continue
-        nested = all(isinstance(side.get(key), dict) for side in (before, after, now))
-        merged[key] = _merged(before[key], value, now[key]) if nested else value
-    return merged
+        return lambda now: rebased(self.shown, wanted, now)
 
 
 def _object(text: Any) -> Metadata:

@@ -16,11 +16,15 @@ Typed = str | list[str] | None
 DAY = re.compile(r"[1-9]\d{3}-\d\d-\d\d")
 
 
-def can_show(value: object) -> bool:
+def can_show(declaration: Mapping[str, Any], value: object) -> bool:
     """What no input could give back unharmed is edited as JSON."""
-    if isinstance(value, list):
-        return all(isinstance(item, Scalar) and "\n" not in spell(item) for item in value)
-    return value is None or isinstance(value, Scalar)
+    is_exact = declaration["type"] == "keyword" and not declaration.get("values")
+    kinds = str if is_exact else Scalar  # typed again, a keyword 7 would be "7"
+    if not isinstance(value, list):
+        return value is None or isinstance(value, kinds)
+    texts = [spell(item) for item in value if isinstance(item, kinds)]
+    is_padded = is_exact and any(text != text.strip() for text in texts)
+    return len(texts) == len(value) and not is_padded and "\n" not in "".join(texts)
 
 
 class Input:

@@ -34,6 +34,8 @@ def newest(
     rest = statuses.filter(_past(after))
     for state in states:  # an index is in order of time within one state only
         keys.update(_first_keys(rest.filter(state=state), costly))
+    if after and not keys:  # the last page has been emptied
+        return newest(statuses, states, "", keep, costly)
     ordered = sorted(keys, reverse=True)
     older = None
     if len(ordered) > PAGE_SIZE:

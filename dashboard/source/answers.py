@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -19,7 +20,7 @@ from sluice.metadata.loading import with_statuses
 from sluice.metadata.search.results import Result
 from sluice.metadata.search.searching import search
 from sluice.metadata.summary import summarize
-from sluice.metadata.values.fields import BUILT_IN
+from sluice.metadata.values.fields import BUILT_IN, fields_of
 from sluice.metadata.values.reading import spell
 
 HITS = 20
@@ -32,6 +33,7 @@ CONDITION = re.compile(r"(?:and|or)\[(\d+)\]")
 
 def answer(source: Source, question: Question, after: str, *, polled: bool) -> dict[str, Any]:
     """A poll brings the list of documents up to date, but doesn't search or count facets again."""
+    question = replace(question, fields=fields_of(source.fields))
     context = _builder(question)
     is_asked = bool(question.words or question.conditions)
     try:

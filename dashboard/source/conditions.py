@@ -1,6 +1,8 @@
 """The filter builder's conditions, which live in the page's address."""
 
-from dataclasses import dataclass, replace
+import json
+import re
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -9,6 +11,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from sluice.dashboard.pages import asked
+from sluice.metadata.values.fields import Field, Fields, fold_key
 
 OPERATORS = {
     "=": _("is"),
@@ -26,6 +29,8 @@ OPERATORS = {
     "not empty": _("has a value"),
     "empty": _("has no value"),
 }
+AS_LIST = {"=": "in", "!=": "not in"}
+LITERAL = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{0,14}[1-9])?")
 
 
 @dataclass(frozen=True)
@@ -34,11 +39,20 @@ class Condition:
     op: str
     value: str
 
-    def as_filter(self) -> dict[str, Any]:
+    def as_filter(self, fields: Fields) -> dict[str, Any]:
         leaf: dict[str, Any] = {"key": self.key, "op": self.op}
-        if self.op in ("in", "not in"):
-            return leaf | {"value": [part.strip() for part in self.value.split(",")]}
-        return leaf if self.op in ("empty", "not empty") else leaf | {"value": self.value}
+        if self.op in ("empty", "not empty"):
+            return leaf
+        is_list = self.op in ("in", "not in")
+        texts = [part.strip() for part in self.value.split(",")] if is_list else [self.value]
+        # A keyword 7 is not "7", but both are typed alike.
+        is_keyword = fields.get(fold_key(self.key)) == Field("keyword")
+        others = [json.loads(text) for text in texts if is_keyword and LITERAL.fullmatch(text)]
+        if is_list or (others and self.op in AS_LIST):
+            return leaf | {"op": AS_LIST.get(self.op, self.op), "value": texts + others}
+        if others and self.op.startswith(("<", ">")) and not isinstance(others[0], bool):
+            return {"or": [leaf | {"value": value} for value in texts + others]}
+        return leaf | {"value": self.value}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +63,7 @@ class Question:
     any_will_do: bool
     words: str
     tenant: str
+    fields: Fields = field(default_factory=dict)  # the source's
 
     @classmethod
     def of(cls, request: HttpRequest) -> Self:
@@ -62,7 +77,7 @@ class Question:
 
     @property
     def filter(self) -> dict[str, Any] | None:
-        leaves = [condition.as_filter() for condition in self.conditions]
+        leaves = [condition.as_filter(self.fields) for condition in self.conditions]
         return {"or" if self.any_will_do else "and": leaves} if leaves else None
 
     def toggling(self, condition: Condition) -> str:

@@ -151,6 +151,9 @@ class LongAdmin(ViewAdmin):
     list_defer: Sequence[str] = ()
     order_in_tenants: Sequence[str] = ()
 
+    class Media:
+        css = {"all": ["sluice/admin/long_list.css"]}
+
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return LongList
 

@@ -14,6 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from sluice.ingestion.admin.base import EditAdmin, LongAdmin, Rows, links, register
 from sluice.ingestion.admin.lists import DocumentFilter, SourceFilter, StateFilter, TenantFilter
 from sluice.ingestion.admin.sources import page_url
+from sluice.ingestion.cleaning import clean_metadata
+from sluice.ingestion.edits import rebased
 from sluice.ingestion.models import Attempt, Document, IndexingStatus, Passage, Version
 from sluice.ingestion.staff import staff_of
 
@@ -107,11 +109,14 @@ class DocumentAdmin(_ByDocument, EditAdmin):
         return obj and page_url("document", obj.source.code, obj.pk) or None
 
     def change(self, request: HttpRequest, row: Document, values: dict[str, Any]) -> None:
-        from sluice.ingestion.documents import set_metadata
+        from sluice.ingestion.api.bodies import read_json
+        from sluice.ingestion.documents import edit_many
 
         if "metadata" in values:
-            metadata = values.pop("metadata")
-            set_metadata(row.tenant, row.pk, {} if metadata is None else metadata)
+            typed, shown = values.pop("metadata"), request.POST.get("initial-metadata")
+            before = clean_metadata(read_json(shown)) if shown else row.metadata
+            after = clean_metadata({} if typed is None else typed)
+            edit_many(row.tenant, [row.number], lambda now: rebased(before, after, now.metadata))
         if values:
             _update(row, **values)
 

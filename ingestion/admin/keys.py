@@ -9,8 +9,11 @@ from django.utils.translation import gettext_lazy as _
 
 from sluice.ingestion.admin.base import EditAdmin, Rows, register
 from sluice.ingestion.admin.forms import JsonField
+from sluice.ingestion.errors import Conflict
 from sluice.ingestion.models import ApiKey
 from sluice.ingestion.staff import staff_of
+
+LAST_FORM = "sluice_last_key_form"
 
 
 class CodesField(forms.CharField):
@@ -77,7 +80,12 @@ class ApiKeyAdmin(EditAdmin):
     def create(self, request: HttpRequest, values: dict[str, Any]) -> ApiKey:
         from sluice.ingestion.tenants import create_key
 
+        # Each showing of a form has a token of its own, which a reload of the answer sends again.
+        token = request.POST.get("csrfmiddlewaretoken")
+        if token and token == request.session.get(LAST_FORM):
+            raise Conflict(gettext("This form has already made a key. Save it to make another."))
         key, vars(request)["_sluice_secret"] = create_key(**values)
+        request.session[LAST_FORM] = token
         return key
 
     def change(self, request: HttpRequest, row: ApiKey, values: dict[str, Any]) -> None:

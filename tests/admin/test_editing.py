@@ -66,6 +66,10 @@ def test_a_page_left_open_undoes_nothing(operator, tenant, document):
     stored = Document.objects.values_list("name", "enabled", "metadata").get()
     assert stored == ("New", False, {"a": 2})
 
+    edited = {"metadata": '{"a": 1, "b": 1}'}
+    operator.post(address, shown | {f"initial-{k}": v for k, v in shown.items()} | edited)
+    assert Document.objects.get().metadata == {"a": 2, "b": 1}
+
 
 @pytest.mark.parametrize("model", ["document", "indexingstatus"])
 def test_an_action_skips_what_it_may_not_touch(
@@ -191,6 +195,20 @@ def test_a_key_is_shown_once_and_can_be_revoked(operator, tenant):
     assert (find_key(secret).name, find_key(secret).access) == ("CI", "read")
     act(operator, "apikey", "revoke", key)
     assert find_key(secret) is None
+
+
+def test_a_reload_makes_no_second_key(operator, tenant):
+    def token(page):
+        return re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', page.text)[-1]
+
+    address, form = f"{ADMIN}/apikey/add/", {"tenant": tenant.pk, "access": "read"}
+    form["csrfmiddlewaretoken"] = token(operator.get(address))
+    operator.post(address, form)
+    again = operator.post(address, form)
+    assert "already made a key" in again.text
+    assert ApiKey.objects.count() == 1
+    operator.post(address, form | {"csrfmiddlewaretoken": token(again)})
+    assert ApiKey.objects.count() == 2
 
 
 @pytest.mark.parametrize("typed", ["{}", "[]", '{"key": "undeclared", "op": "=", "value": 1}'])

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.files.base import ContentFile
@@ -136,6 +138,14 @@ def test_values_are_saved_in_their_declared_types(operator, described):
         "author": {"name": "Cy", "born": 1971},
         "new": True,
     }
+
+
+@pytest.mark.parametrize("owner", [7, [7, 8], ["a", " b"]])
+def test_keywords_that_typing_would_alter_are_edited_as_json(operator, described, owner):
+    update_metadata(described.tenant, described, {"owner": owner})
+    posted = filled_in(operator, described)
+    assert "field:owner" not in posted
+    assert json.loads(*posted["rest"])["owner"] == owner
 
 
 def test_saving_keeps_what_another_changed_meanwhile(operator, described):

@@ -141,6 +141,14 @@ def test_pages_miss_and_repeat_nothing_among_equal_times(operator, source, monke
     assert sorted(seen) == list("0123456")
 
 
+def test_an_emptied_page_gives_way_to_the_first(operator, source, monkeypatch):
+    monkeypatch.setattr(listing, "PAGE_SIZE", 1)
+    old, _ = failed(source, "old"), failed(source, "new")
+    [second] = Page(operator, QUEUE).attributes("[rel=next]", "href")
+    actions.cancel(source.tenant, old)
+    assert Page(operator, second).names == ["new"]
+
+
 def test_a_row_in_use_stays_until_it_no_longer_belongs(operator, source, foreign, monkeypatch):
     monkeypatch.setattr(listing, "PAGE_SIZE", 1)
     old, _ = failed(source, "old"), failed(source, "new")

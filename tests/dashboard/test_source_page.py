@@ -1,3 +1,5 @@
+import pytest
+from django.contrib.admin.models import LogEntry
 from django.core.files.base import ContentFile
 
 from sluice.dashboard import listing
@@ -5,6 +7,7 @@ from sluice.dashboard.source import answers
 from sluice.ingestion.errors import Unavailable
 from sluice.ingestion.models import Document
 from sluice.ingestion.queue.turns import drain
+from sluice.ingestion.submission import submit
 from sluice.ingestion.syncing import set_sync
 from sluice.metadata.indexes.local.index import LocalIndex
 from tests.dashboard.records import Page, address, completed, failed, post, waiting
@@ -110,6 +113,27 @@ def test_an_upload_takes_the_metadata_that_the_source_requires(operator, source)
     assert upload(**{"field:year": "2020"}).json()["message"] == "Uploaded."
     assert upload(**{"field:year": "2020"}).json()["message"] == "Already in this source."
     assert list(Document.objects.values_list("name", "metadata")) == [("é.txt", {"year": 2020})]
+
+
+def test_a_file_uploaded_again_keeps_the_metadata_that_was_not_filled_in(operator, source):
+    submit(source.tenant, source, name="a.txt", file=b"Text.", metadata={"readers": ["hr"]})
+    files = [ContentFile(b"Text.", name) for name in ("a.txt", "b.txt")]
+    post(operator, SOURCE + "/upload", file=files, rest='{"batch": 2}')
+    stored = dict(Document.objects.values_list("name", "metadata"))
+    assert stored == {"a.txt": {"readers": ["hr"], "batch": 2}, "b.txt": {"batch": 2}}
+    assert LogEntry.objects.get(object_repr="a.txt").change_message == "Changed the metadata."
+
+
+@pytest.mark.parametrize(
+    ("op", "value", "names"),
+    [("=", "7", "ab"), ("!=", "7", "cd"), ("in", "8, 07", "cd"), (">=", "7", "abc")],
+)
+def test_a_typed_keyword_finds_numbers_too(operator, source, op, value, names):
+    source.fields = [{"key": "reader", "type": "keyword"}]
+    source.save()
+    for name, reader in zip("abcd", [7, "7", 8, "07"], strict=True):
+        completed(source, name, metadata={"reader": reader})
+    assert Page(operator, SOURCE, key="Reader", op=op, value=value).names == list(names)
 
 
 def test_sync_now_and_its_errors(operator, source, sluice_settings, tmp_path):
