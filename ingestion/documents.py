@@ -17,7 +17,7 @@ from sluice.ingestion.rules import rules
 from sluice.ingestion.scopes import Scope
 from sluice.ingestion.sources import get_source, visible_sources
 from sluice.ingestion.tenants import get_tenant
-from sluice.ingestion.writing import writing
+from sluice.ingestion.writing import Write, writing
 
 Metadata = Mapping[str, Any]
 FEW = 10_000
@@ -179,17 +179,25 @@ def _change(
         raise Invalid("`enabled` is true or false.", path="enabled")
     with writing(get_tenant(tenant)) as write:
         found = get_document(write.tenant, document, scope=scope)
-        changed = _assign(found, edit(found.metadata))
-        if name is not None and (name := clean_name(name)) != found.name:
-            found.name, changed = name, True
-            write.note([found], passages=True)  # the name is searched along with each passage
-        if enabled is not None and enabled != found.enabled:
-            found.enabled, changed = enabled, True
-        if changed:
-            found.updated_at = write.now
+        if revise(write, found, edit(found.metadata), name, enabled):
             scopes.require(scopes.matcher(write.tenant, scope), found)
-            write.touch([found], "name", "enabled", "metadata", "front_matter", "updated_at")
     return found
+
+
+def revise(
+    write: Write, document: Document, metadata: Metadata, name: str | None, enabled: bool | None
+) -> bool:
+    """Save what differs, in a document that was read under the lock."""
+    changed = _assign(document, metadata)
+    if name is not None and (name := clean_name(name)) != document.name:
+        document.name, changed = name, True
+        write.note([document], passages=True)  # the name is searched along with each passage
+    if enabled is not None and enabled != document.enabled:
+        document.enabled, changed = enabled, True
+    if changed:
+        document.updated_at = write.now
+        write.touch([document], "name", "enabled", "metadata", "front_matter", "updated_at")
+    return changed
 
 
 def _assign(document: Document, metadata: Metadata) -> bool:

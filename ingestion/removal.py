@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from sluice.ingestion import files, rows
 from sluice.ingestion.models import Document, Version
+from sluice.ingestion.protection import refusing
 from sluice.ingestion.queue import states
 from sluice.ingestion.writing import Write
 
@@ -21,7 +24,13 @@ def remove(write: Write, documents: Sequence[Document]) -> None:
     ids = [document.pk for document in documents]
     stored = Version.objects.filter(document__in=ids).exclude(file="")
     files.discard(set(stored.values_list("file", flat=True)))
-    Document.objects.filter(pk__in=ids).only("pk").delete()
+    erase(Document.objects.filter(pk__in=ids).only("pk"))
+
+
+def erase(chosen: QuerySet[Any]) -> None:
+    """Django's own deletion, which knows of no feed, totals or files."""
+    with refusing():
+        QuerySet.delete(chosen)
 
 
 def remove_some(write: Write, **chosen: Any) -> bool:

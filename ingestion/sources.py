@@ -8,7 +8,8 @@ from sluice.ingestion.cleaning import clean
 from sluice.ingestion.errors import Forbidden, NotFound
 from sluice.ingestion.models import Source, Tenant
 from sluice.ingestion.prepared import prepared
-from sluice.ingestion.removal import remove_some
+from sluice.ingestion.protection import check_deletable
+from sluice.ingestion.removal import erase, remove_some
 from sluice.ingestion.scopes import Scope
 from sluice.ingestion.tenants import get_tenant
 from sluice.ingestion.validation import save_checked
@@ -61,10 +62,11 @@ def delete_source(
     """Removes its documents too, in steps. If it is interrupted, call it again."""
     source = get_source(tenant, source, scope=scope)
     _check_whole(source, scope)
+    check_deletable(source)
     while True:
         with writing(source.tenant) as write:
             if not remove_some(write, source=source):
-                Source.objects.filter(pk=source.pk).delete()
+                erase(Source.objects.filter(pk=source.pk))
                 return
 
 

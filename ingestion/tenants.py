@@ -12,7 +12,8 @@ from sluice.ingestion.errors import NotFound
 from sluice.ingestion.models import ApiKey, Plan, Tenant
 from sluice.ingestion.plans import plan_of as plan_of
 from sluice.ingestion.prepared import prepared
-from sluice.ingestion.removal import remove_some
+from sluice.ingestion.protection import check_deletable
+from sluice.ingestion.removal import erase, remove_some
 from sluice.ingestion.validation import save_checked
 from sluice.ingestion.writing import writing
 
@@ -69,11 +70,12 @@ def resume_tenant(tenant: Tenant | str) -> Tenant:
 
 def delete_tenant(tenant: Tenant | str) -> None:
     """Removes its rows, files and index, in steps. If it is interrupted, call it again."""
+    check_deletable(get_tenant(tenant))
     tenant = pause_tenant(tenant)
     while True:
         with writing(tenant) as write:
             if not remove_some(write):
-                Tenant.objects.filter(pk=tenant.pk).delete()
+                erase(Tenant.objects.filter(pk=tenant.pk))
                 files.discard([files.folder_of(tenant)])
                 write.after(lambda: signals.tenant_deleted.send_robust(Tenant, tenant=tenant))
                 return

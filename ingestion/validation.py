@@ -20,9 +20,10 @@ def save_checked(row: M, fields: Mapping[str, Any], allowed: Collection[str]) ->
             raise Invalid(f"'{name}' can't be set. Choose from {', '.join(allowed)}.", path=name)
         setattr(row, name, clean(value))
     taken = Conflict(f"The {row._meta.verbose_name} '{row}' exists already.")
+    linked = _linked(row)
     try:
-        row.clean_fields()
-        row.full_clean()
+        row.clean_fields(linked)
+        row.full_clean(linked)
         with rows.atomic():
             row.save(update_fields=None if row._state.adding else list(fields))
     except IntegrityError:
@@ -35,3 +36,13 @@ def save_checked(row: M, fields: Mapping[str, Any], allowed: Collection[str]) ->
             raise Invalid(fault.messages[0]) from None
         raise Invalid(f"{name}: {fault.messages[0]}", path=name) from None
     return row
+
+
+def _linked(row: models.Model) -> list[str]:
+    """The keys whose rows are on the primary. Django would look for them on a replica."""
+    keys: list[Any] = [field for field in row._meta.fields if field.is_relation]
+    return [
+        key.name
+        for key in keys
+        if key.related_model._base_manager.filter(pk=getattr(row, key.attname)).exists()
+    ]

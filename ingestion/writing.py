@@ -19,7 +19,7 @@ from sluice.ingestion.plans import plan_of
 from sluice.ingestion.prepared import prepared
 
 _LEDGER_FIELDS = [field.attname for field in Ledger._meta.concrete_fields if not field.primary_key]
-_LOCK_NOT_AVAILABLE = "55P03"
+_GAVE_WAY = ("55P03", "40P01")  # a lock's time-out, and a deadlock
 
 
 class Busy(Unavailable):
@@ -203,6 +203,6 @@ def _giving_way() -> Iterator[None]:
         yield
     except OperationalError as error:
         code = getattr(error.__cause__, "sqlstate", None) or getattr(error.__cause__, "pgcode", "")
-        if code == _LOCK_NOT_AVAILABLE or "database is locked" in str(error):
+        if code in _GAVE_WAY or "database is locked" in str(error):
             raise Busy("The database is busy. Try again shortly.", retry_after=1) from error
         raise

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.apps import apps
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.core.checks import CheckMessage, Error, Warning
 from django.db import connections, router
 from django.urls import NoReverseMatch, reverse
@@ -13,6 +14,7 @@ from sluice.ingestion.models import Tenant
 from sluice.ingestion.models.tenants import PRIORITY_QUEUE, QUEUE
 from sluice.ingestion.staff import admin_site
 
+STRICT_ISOLATION = (3, 4)  # psycopg's REPEATABLE_READ and SERIALIZABLE
 SQLITE_OPTIONS = {
     "init_command": "PRAGMA journal_mode=WAL",
     "transaction_mode": "IMMEDIATE",
@@ -72,6 +74,18 @@ def database() -> Iterator[CheckMessage]:
                 hint=f"Set {entry}['OPTIONS'] to {SQLITE_OPTIONS}.",
                 id="sluice.W014",
             )
+    if connection.settings_dict["OPTIONS"].get("isolation_level") in STRICT_ISOLATION:
+        yield Error(
+            "Above READ COMMITTED, a request fails when a worker has written meanwhile.",
+            hint=f"Take 'isolation_level' out of {entry}['OPTIONS'].",
+            id="sluice.E020",
+        )
+    if connection.alias != router.db_for_write(get_user_model()):
+        yield Error(
+            "Sluice's memberships refer to users, who are in another database.",
+            hint="Route Sluice's apps to the database of AUTH_USER_MODEL.",
+            id="sluice.E021",
+        )
 
 
 def time_zones() -> Iterator[CheckMessage]:

@@ -1,6 +1,6 @@
 import os
 import time
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
 from django.db import models, router
@@ -24,8 +24,29 @@ class PrimaryManager(models.Manager[M]):
         return rows if self._db else rows.using(router.db_for_write(self.model))
 
 
+class Owners(models.QuerySet[M]):
+    """Rows whose deletion takes files and index entries with it."""
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        from sluice.ingestion.protection import check_deletable
+
+        chosen: list[Any] = list(self.all())
+        for row in chosen:
+            check_deletable(row)
+        for row in chosen:
+            row.delete()
+        return len(chosen), {self.model._meta.label: len(chosen)}
+
+    # As in Django: not for templates, and not for managers
+    vars(delete).update(vars(models.QuerySet.delete))
+
+
+OwnerManager = PrimaryManager.from_queryset(Owners)
+
+
 class Record(models.Model):
     objects: ClassVar[PrimaryManager[Self]] = PrimaryManager()
 
     class Meta:
         abstract = True
+        base_manager_name = "objects"

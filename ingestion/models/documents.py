@@ -1,10 +1,12 @@
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from sluice.ingestion.models.base import Record, ordered_uuid
+from sluice.ingestion.errors import Invalid, NotFound
+from sluice.ingestion.models.base import OwnerManager, PrimaryManager, Record, ordered_uuid
 from sluice.ingestion.models.tenants import Tenant
 
 if TYPE_CHECKING:
@@ -31,6 +33,8 @@ class Source(Record):
     fields = models.JSONField(_("declared fields"), default=list, blank=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
+    objects: ClassVar[PrimaryManager[Self]] = OwnerManager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["tenant", "code"], name="sluice_source_code"),
@@ -56,9 +60,27 @@ class Source(Record):
         return 1, {self._meta.label: 1}
 
 
-class Document(Record):
-    """Change one through Sluice's functions: a plain `save()` doesn't reach the feed."""
+class Documents(models.QuerySet["Document"]):
+    def update(self, **values: Any) -> int:
+        from sluice.ingestion import orm
 
+        if any(self.model._meta.get_field(name).editable for name in values):
+            return orm.update(self, values)
+        return super().update(**values)
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        from sluice.ingestion import orm
+
+        count = orm.delete(self)
+        return count, {self.model._meta.label: count}
+
+    vars(delete).update(vars(models.QuerySet.delete))
+
+
+DocumentManager = PrimaryManager.from_queryset(Documents)
+
+
+class Document(Record):
     id = models.UUIDField(primary_key=True, default=ordered_uuid, editable=False)
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="documents", db_index=False)
     source = models.ForeignKey(Source, models.RESTRICT, related_name="documents", db_index=False)
@@ -108,6 +130,8 @@ class Document(Record):
     updated_at = models.DateTimeField(_("updated"), editable=False)
     seen_at = models.DateTimeField(_("last submitted"), editable=False)
 
+    objects: ClassVar[PrimaryManager[Self]] = DocumentManager()
+
     status: "IndexingStatus"
     # Set on what `submit` returns: created, replaced, metadata_updated or unchanged.
     outcome: str | None = None
@@ -141,6 +165,16 @@ class Document(Record):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *, update_fields: Iterable[str] | None = None, **kwargs: Any) -> None:
+        """Writes the editable fields only: a worker may have changed the others meanwhile."""
+        if self._state.adding:
+            raise Invalid("Documents are made by `sluice.submit`.")
+        if update_fields is None:
+            update_fields = [each.attname for each in self._meta.fields if each.editable]
+        values = {name: getattr(self, name) for name in update_fields}
+        if values and not Document.objects.filter(pk=self.pk).update(**values):
+            raise NotFound("There is no such document.")
 
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
         from sluice.ingestion.documents import delete

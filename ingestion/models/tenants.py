@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar, Self
 from uuid import uuid4
 
 from django.conf import settings
@@ -6,7 +6,7 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from sluice.ingestion.models.base import Record
+from sluice.ingestion.models.base import OwnerManager, PrimaryManager, Record
 from sluice.ingestion.scopes import Scope
 
 QUEUE = "sluice"
@@ -72,6 +72,8 @@ class Tenant(Record):
     )
     paused = models.BooleanField(_("paused"), default=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    objects: ClassVar[PrimaryManager[Self]] = OwnerManager()
 
     class Meta:
         permissions = [

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connections, transaction
+from django.db.models import QuerySet
 
 import sluice
 from sluice.ingestion.models import Change, Document, Ledger, Source
@@ -53,7 +54,7 @@ def test_a_stale_write_neither_replaces_a_newer_one_nor_revives_a_document(index
     settle()
 
     with transaction.atomic():  # what the stalled writer had read
-        Document.objects.update(metadata={"v": "old"})
+        QuerySet(Document).update(metadata={"v": "old"})
         Document.objects.bulk_create([deleted])
         for kind in index.store.kinds:
             list(index.store.write(copy_of(index, tenant), kind, tenant, iter([[1, 2]]), stale))
@@ -137,7 +138,7 @@ def test_a_restored_database_gets_a_new_index(index, tenant, add):
     add({"v": "lost"})
     settle()
     old = copy_of(index, tenant)
-    Document.objects.update(metadata={"v": "restored"})
+    QuerySet(Document).update(metadata={"v": "restored"})
     Change.objects.update(token="other")
     Ledger.objects.update(feed_token="other")
     assert numbers(index, tenant, where("v", "=", "restored")) == [1]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 from django.db import transaction
+from django.db.models import QuerySet
 from hypothesis import HealthCheck, given, settings
 
 import sluice
@@ -241,7 +242,7 @@ class IndexContract:
 
     def test_reindexing_mends_what_was_changed_behind_its_back(self, shelf):
         assert shelf.put(a={}).names(RED) == []
-        Document.objects.update(metadata={"colour": "red"})
+        QuerySet(Document).update(metadata={"colour": "red"})
         call_command("sluice_reindex", shelf.tenant.slug, verbosity=0)
         assert shelf.names(RED) == ["a"]
         assert get_index().saved_number(shelf.tenant) == Ledger.objects.get().feed_number

@@ -120,6 +120,20 @@ def test_sqlite_must_suit_several_processes(monkeypatch, option):
     assert "'transaction_mode': 'IMMEDIATE'" in text
 
 
+def test_a_strict_isolation_level_is_refused(monkeypatch):
+    monkeypatch.setitem(connection.settings_dict["OPTIONS"], "isolation_level", 3)
+    assert only_message()[0] == "sluice.E020"
+
+
+def test_users_in_another_database_are_refused(settings):
+    class Router:
+        def db_for_write(self, model, **hints):
+            return "people" if model._meta.app_label == "auth" else None
+
+    settings.DATABASE_ROUTERS = [Router()]
+    assert only_message()[0] == "sluice.E021"
+
+
 def test_another_database_is_refused(monkeypatch):
     monkeypatch.setattr(connection, "vendor", "mysql")
     assert only_message()[0] == "sluice.E013"
