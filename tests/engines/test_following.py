@@ -3,6 +3,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from django.db import connections, transaction
@@ -48,6 +49,7 @@ def test_each_tenant_has_an_index_of_its_own(index, tenant, outsider, add):
 def test_a_stale_write_neither_replaces_a_newer_one_nor_revives_a_document(index, tenant, add):
     changed, deleted = add({"v": "old"}, {"v": "old"}, inline=True)
     stale = read_head(tenant).position.number
+    assert numbers(index, tenant) == [1, 2]  # the writer stalls with this copy in hand
     sluice.update_metadata(tenant, changed, {"v": "new"})
     sluice.delete(tenant, deleted)
     assert [each.document for each in sluice.search(tenant, "text").results] == [changed]
@@ -160,6 +162,28 @@ def test_a_rebuild_takes_over_only_when_it_is_whole(index, tenant, add, monkeypa
     index.rebuild(tenant)
     assert copies(index) == {copy_of(index, tenant)} != {old}
     assert list(view.numbers(EVERYTHING)) == numbers(index, tenant) == [1, 2, 3]
+
+
+def test_a_copy_that_is_being_replaced_is_gone_and_not_an_outage(opensearch, tenant, add):
+    add({"v": 1})
+    settle()
+    store, done = opensearch.store, threading.Event()
+
+    def ask():
+        while not done.is_set():
+            with suppress(Gone):
+                if loaded := store.load(tenant.uuid, "documents"):
+                    store.show(loaded[0])
+                    store.cluster.search(loaded[0], {})
+
+    with ThreadPoolExecutor() as pool:
+        askers = [pool.submit(ask) for _ in range(2)]
+        try:
+            for _ in range(8):
+                opensearch.rebuild(tenant)
+        finally:
+            done.set()
+    assert [asker.exception() for asker in askers] == [None, None]
 
 
 def test_tidying_removes_what_a_dead_rebuild_left_but_not_a_live_one(index, tenant, add):

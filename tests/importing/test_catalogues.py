@@ -253,7 +253,7 @@ def test_a_file_that_cannot_be_read_writes_nothing(load, content, name, layout, 
 def test_memory_does_not_grow_with_the_file(tenant, tmp_path):
     def peak(rows):
         path = tmp_path / f"{rows}.csv"
-        path.write_text("id,text\n" + "".join(f"r{n},{'word ' * 100}\n" for n in range(rows)))
+        path.write_text("id,text\n" + "".join(f"r{n},{'word ' * 2000}\n" for n in range(rows)))
         tracemalloc.start()
         import_path(tenant, f"s{rows}", path)
         most = tracemalloc.get_traced_memory()[1]
@@ -261,7 +261,7 @@ def test_memory_does_not_grow_with_the_file(tenant, tmp_path):
         return most
 
     peak(10)  # imports what it needs
-    assert peak(2000) * 1.5 > peak(8000)
+    assert peak(5000) - peak(2000) < 6_000_000  # of 30 MB more, while bounded caches fill
 
 
 @pytest.mark.slow

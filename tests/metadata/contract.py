@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from hypothesis import HealthCheck, given, settings
 
 import sluice
@@ -234,7 +234,7 @@ class IndexContract:
         get_index().rebuild(shelf.tenant)
         Change.objects.filter(number__gt=backup[0].feed_number).delete()
         for row in backup:
-            row.save()
+            Model.save(row)
         with transaction.atomic() if atomic else nullcontext():
             for turn in range(writes_since):
                 shelf.put(b={"turn": turn})

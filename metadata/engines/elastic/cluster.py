@@ -1,7 +1,8 @@
 """Requests to the cluster, with every way in which one can fail turned into an exception."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -14,6 +15,9 @@ logger = logging.getLogger("sluice.index")
 
 PAGE = 10_000
 BULK_BYTES = 8 * 1024 * 1024
+NO_INDEX = "index_not_found_exception"
+NO_SHARD = 503
+PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 Action = tuple[str, Json, Json | None]  # the verb, its options and its body
 
 
@@ -24,13 +28,31 @@ class Cluster:
     def request(
         self, method: str, path: str, body: Json | bytes | None = None, **params: Any
     ) -> Json:
-        try:
-            return self.client.request(method, path, body, **params)
-        except Refusal as refusal:
-            raise self.failure(refusal) from refusal
+        return self._patiently(lambda: self.client.request(method, path, body, **params))
+
+    def get(self, alias: str, id_: str) -> Json:
+        def ask() -> Json:
+            found: Json = self.client.request("POST", f"/{alias}/_mget", {"ids": [id_]})["docs"][0]
+            if "error" in found:
+                raise Refusal(NO_SHARD, found["error"])
+            return found
+
+        return self._patiently(ask)
+
+    def _patiently(self, ask: Callable[[], Json]) -> Json:
+        """An index that is being replaced loses its shard a moment before it is known as gone."""
+        pauses = iter(PAUSES)
+        while True:
+            try:
+                return ask()
+            except Refusal as refusal:
+                may_pass = refusal.status == NO_SHARD and refusal.kind != NO_INDEX
+                if not (may_pass and (pause := next(pauses, 0))):
+                    raise self.failure(refusal) from refusal
+            time.sleep(pause)
 
     def failure(self, refusal: Refusal) -> Unavailable:
-        if refusal.kind == "index_not_found_exception":
+        if refusal.kind == NO_INDEX:
             return Gone()
         logger.warning("%s failed: %s", self.client.name, refusal)
         if "maximum" in str(refusal) and "shards open" in str(refusal):
@@ -83,9 +105,13 @@ class Cluster:
             composite = composite | {"after": found["after_key"]}
 
     def refresh(self, copy: str) -> None:
-        shards = self.request("POST", f"/{copy}/_refresh")["_shards"]
-        if shards["failed"] or not shards["successful"]:
-            raise unreachable("is not ready")
+        def ask() -> Json:
+            shards: Json = self.client.request("POST", f"/{copy}/_refresh")["_shards"]
+            if shards["failed"] or not shards["successful"]:
+                raise Refusal(NO_SHARD, shards)
+            return shards
+
+        self._patiently(ask)
 
     def bulk(self, copy: str, bodies: Iterable[bytes], tolerated: Collection[int]) -> list[str]:
         """Checks every item. Gives the ids of those that failed with a tolerated status."""
@@ -101,10 +127,7 @@ class Cluster:
                 [outcome] = item.values()
                 if "error" in outcome:
                     refusal = Refusal(outcome["status"], outcome["error"])
-                    if (
-                        refusal.status not in tolerated
-                        or refusal.kind == "index_not_found_exception"
-                    ):
+                    if refusal.status not in tolerated or refusal.kind == NO_INDEX:
                         raise self.failure(refusal)
                     failed.append(outcome["_id"])
         return failed

@@ -42,19 +42,11 @@ class ElasticStore(Store):
 
     def load(self, uuid: UUID, kind: Kind) -> tuple[str, Saved | None] | None:
         try:
-            reply = self.cluster.client.request(
-                "POST", f"/{self.name_of(uuid)}/_mget", {"ids": [kind]}
-            )
-            [found] = reply["docs"]
-            if "error" in found:
-                raise Refusal(503, found["error"])
-        except Refusal as refusal:
-            if isinstance(failure := self.cluster.failure(refusal), Gone):
-                return None
-            raise failure from refusal
-        return found["_index"], Saved.from_json(found["_source"]["progress"]) if found[
-            "found"
-        ] else None
+            found = self.cluster.get(self.name_of(uuid), kind)
+        except Gone:
+            return None
+        saved = Saved.from_json(found["_source"]["progress"]) if found["found"] else None
+        return found["_index"], saved
 
     def save(self, copy: str, kind: Kind, saved: Saved) -> None:
         action = _versioned(kind, saved.rank, {"progress": saved.as_json()})
