@@ -65,6 +65,10 @@ class Worker(SimpleWorker):
         with _outlasting():
             super().execute_job(*args, **kwargs)
 
+    def set_state(self, state: str, pipeline: Any = None) -> None:
+        with _outlasting():
+            super().set_state(state, pipeline)
+
     def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
         with _outlasting():
             super().heartbeat(timeout, pipeline)

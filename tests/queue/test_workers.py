@@ -10,6 +10,7 @@ from sluice.ingestion.models import Attempt, IndexingStatus
 from sluice.ingestion.queue import broker, sweep
 from sluice.ingestion.queue.counts import counts
 from sluice.ingestion.queue.health import queue_health
+from sluice.ingestion.queue.worker import Worker
 from tests.fixtures.processes import wait_until
 from tests.queue.audit import audit
 from tests.queue.embedders import KILLS_THE_WORKER, long_text, scripted
@@ -84,6 +85,14 @@ def test_a_worker_outlasts_the_loss_of_redis(processes, source, redis_server, sl
         completed(document)
         wait_until(lambda: queue_health().workers == 1, 30)
     assert worker.poll() is None
+
+
+def test_a_worker_outlasts_the_loss_of_redis_in_its_last_step_of_starting(redis_server, caplog):
+    worker = Worker([queue := broker.rq_queue("sluice")], connection=queue.connection)
+    worker.subscribe = redis_server.kill
+    worker.bootstrap("WARNING")
+    redis_server.start()
+    assert "the worker goes on" in caplog.text
 
 
 @slow
