@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from sluice.metadata.indexes import get_index
-from tests.engines.embedded_infinity import Remote
+from tests.engines.embedded_infinity import Line, Remote
 
 ENGINES = [
     pytest.param(name, marks=pytest.mark.slow)
@@ -46,9 +46,9 @@ def using(engine, request, **options):
 def infinity_options(request):
     if url := os.environ.get("SLUICE_TEST_INFINITY_URL"):
         return {"host": urlsplit(url).hostname, "port": urlsplit(url).port}
-    socket = request.getfixturevalue("infinity_server").url
+    server = request.getfixturevalue("infinity_server")
     request.getfixturevalue("monkeypatch").setattr(
-        "sluice.metadata.engines.infinity.database.connect", lambda *_: Remote.connect(socket)
+        "sluice.metadata.engines.infinity.database.connect", lambda *_: Remote(Line(server))
     )
     return {"host": "embedded"}
 

@@ -11,21 +11,36 @@ from multiprocessing.connection import Client, Listener
 CHAINED = {"get_database", "get_table", "output", "filter"}
 
 
-class Remote:
-    def __init__(self, connection, chain=()):
-        self._connection, self._chain = connection, chain
+class Line:
+    """One thread's connection. A call that the engine died of is made again once it is back."""
 
-    @classmethod
-    def connect(cls, socket):
-        return cls(Client(socket))
+    def __init__(self, server):
+        self._server, self._connection = server, None
+
+    def ask(self, chain):
+        try:
+            return self._ask(chain)
+        except (EOFError, OSError):
+            self._server.revive()
+            self._connection = None
+            return self._ask(chain)
+
+    def _ask(self, chain):
+        self._connection = self._connection or Client(self._server.url)
+        self._connection.send(chain)
+        return self._connection.recv()
+
+
+class Remote:
+    def __init__(self, line, chain=()):
+        self._line, self._chain = line, chain
 
     def __getattr__(self, name):
         def call(*arguments):
             chain = (*self._chain, (name, arguments))
             if name in CHAINED:
-                return Remote(self._connection, chain)
-            self._connection.send(chain)
-            failed, result = self._connection.recv()
+                return Remote(self._line, chain)
+            failed, result = self._line.ask(chain)
             if failed:
                 error = RuntimeError(result[1])
                 error.error_code = result[0]

@@ -1,6 +1,9 @@
 import socket
 import subprocess
 import sys
+import threading
+import warnings
+from contextlib import suppress
 
 import pytest
 from filelock import FileLock
@@ -19,6 +22,14 @@ class EmbeddedInfinity(Server):
         self.python = install()
         super().__init__()
         self.url = str(self.folder / "socket")
+        self.reviving = threading.Lock()
+
+    def revive(self):
+        """Now and then 0.5.2 crashes in a select, on a block that it has unmapped."""
+        with self.reviving, suppress(subprocess.TimeoutExpired):
+            status = self.process.wait(5)
+            warnings.warn(f"The Infinity engine died with status {status}.", stacklevel=1)
+            self.start()
 
     def command(self):
         (self.folder / "socket").unlink(missing_ok=True)
