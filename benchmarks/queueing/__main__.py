@@ -12,7 +12,7 @@ parser = arguments(__doc__)
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--size", type=float, default=1, help="scale every workload by this")
 parser.add_argument("--sides", nargs="+", type=int, default=range(4), help="columns, from 0")
-parser.add_argument("--rounds", type=int, default=5, help="of `tenants`, whose runs vary most")
+parser.add_argument("--rounds", type=int, default=3, help="of `tenants`, whose runs vary most")
 options = parser.parse_args()
 
 
@@ -44,7 +44,7 @@ def rows(redis: Redis):
         yield row(title, lambda name: f"{measures.quiet_wait(name, sized(100)):.2f} s")
     if "alone" in options.parts:
         found = {name: measures.alone(name, sized(100)) for name in names}
-        bare = measures.bare_model(found[names[0]][2])
+        bare = measures.bare_model(found[names[-1]][2])
         yield row("One tenant alone: workers busy", lambda name: f"{found[name][0]:.0%}")
         title = f"The same, against the bare model's {bare:.0f} passages a second"
         yield row(title, lambda name: f"{found[name][1] / bare:.0%}")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from itertools import count
 from typing import Any
 from unittest.mock import patch
 
+from django.core.management import call_command
 from rq import Queue
 from rq.rate_limit import RateLimit
 
@@ -19,6 +21,7 @@ import sluice
 from benchmarks.harness import running
 from benchmarks.queueing import jobs
 from project.services import commands
+from sluice.ingestion.conf import conf
 from sluice.ingestion.models import RUNNING, IndexingStatus, Source, Tenant
 from sluice.ingestion.queue import broker
 
@@ -55,13 +58,15 @@ class Side:
 
 @contextmanager
 def side(name: str, *, embedder: bool = False) -> Iterator[Side]:
-    """Starts the side's workers on an empty backlog, and warms them."""
+    """Starts the side's workers on an empty database, and warms them."""
     environment = {"SLUICE_EMBEDDER": "" if embedder else "none", "C_FORCE_ROOT": "1"}
     with ExitStack() as stack:
         if name in BASELINES:
             stack.enter_context(patch.object(broker, "wake", lambda *_, **__: None))
             environment["SLUICE_SETTINGS"] = json.dumps({"SLICE_SECONDS": 1e6})
-        Tenant.objects.update(paused=True)
+        # Sluice's workers would tidy and embed again what earlier runs left.
+        call_command("flush", interactive=False, reset_sequences=False, verbosity=0)
+        shutil.rmtree(conf().INDEX_FOLDER, ignore_errors=True)
         jobs.redis.flushall()
         stack.enter_context(patch.dict(os.environ, environment))
         started = Side(name, stack.enter_context(running(*COMMANDS[name])))
